@@ -1,0 +1,36 @@
+"""Grammar-based neuroevolution: write an attribute grammar, evolve a small network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ngage.errors import NgageError
+    from ngage.grammar import Grammar
+    from ngage.network import Network
+    from ngage.runs import Interrupted, Result, assess, evolve, sample, train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Grammar",
+    "Interrupted",
+    "Network",
+    "NgageError",
+    "Result",
+    "assess",
+    "evolve",
+    "sample",
+    "train",
+]
+
+_HOMES = {"NgageError": "errors", "Grammar": "grammar", "Network": "network"}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `ngage --help` pays for none of it.
+    if name not in __all__:
+        raise AttributeError(f"module 'ngage' has no attribute {name!r}")
+    return getattr(import_module(f"ngage.{_HOMES.get(name, 'runs')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

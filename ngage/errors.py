@@ -1,0 +1,22 @@
+"""The root exception, and the wording that error messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NgageError(Exception):
+    """Bad input. The message names the cause and is fit to show to a user."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The tail of a message about an unknown name: the nearest known one, or else all of a few."""
+    names = sorted(set(known))
+    by_lower_case = {known_name.lower(): known_name for known_name in names}
+    if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
+        return f"; did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"; expected one of: {', '.join(names)}" if 0 < len(names) <= 12 else ""
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 neuron`, `2,000 neurons`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

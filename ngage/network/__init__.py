@@ -1,0 +1,25 @@
+"""The network as data: neurons, connections, weights, and its file."""
+
+from ngage.network.network import Network
+from ngage.network.topology import (
+    Activation,
+    Connection,
+    Neuron,
+    Source,
+    Term,
+    Topology,
+)
+from ngage.network.weights import Floats, WeightKind, WeightSpec
+
+__all__ = [
+    "Activation",
+    "Connection",
+    "Floats",
+    "Network",
+    "Neuron",
+    "Source",
+    "Term",
+    "Topology",
+    "WeightKind",
+    "WeightSpec",
+]

@@ -1,0 +1,129 @@
+"""A topology with values for its weights."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ngage.errors import NgageError
+from ngage.network import file_format
+from ngage.network.storage import write_atomically
+from ngage.network.topology import Topology
+from ngage.network.weights import Floats
+
+if TYPE_CHECKING:
+    import networkx
+
+    from ngage.engine.simulation import Simulation
+
+
+class Network:
+    """Neurons that sum weighted products of other neurons, present or past.
+
+    A network never changes, apart from the state that `step` advances and `reset` clears.
+    `extras` holds the other top-level keys of its file, such as `derivation`.
+    """
+
+    FILE_NAME = "best.json"  # in a run's folder
+
+    def __init__(
+        self, topology: Topology, weights: ArrayLike, extras: Mapping[str, Any] | None = None
+    ) -> None:
+        self.topology = topology
+        self.weights: Floats = np.array(weights, np.float64)
+        self.weights.flags.writeable = False
+        self.extras = dict(extras or {})
+        if self.weights.shape != (len(topology.specs),):
+            raise NgageError(
+                f"expected {len(topology.specs)} weights, got shape {self.weights.shape}"
+            )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Network":
+        """Read a network file, or the best network of a run's folder. Raises `NgageError`."""
+        file = Path(path)
+        return cls(*file_format.read(file / cls.FILE_NAME if file.is_dir() else file))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the network file. If that fails, whatever was at `path` is left as it was."""
+        write_atomically(Path(path), file_format.layout(self.to_dict()))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of the network file."""
+        return file_format.encode(self.topology, self.weights, self.extras)
+
+    def with_weights(self, weights: ArrayLike) -> "Network":
+        """A new network with the same topology."""
+        return Network(self.topology, weights, self.extras)
+
+    def run(self, inputs: ArrayLike, *, resets: ArrayLike = ()) -> Floats:
+        """Run a sequence from the initial state: (steps, inputs) -> (steps, outputs), float64.
+
+        `resets` lists the steps at which a new sequence begins, from the initial state again.
+        The state of `step` is neither used nor changed.
+        """
+        rows, starts = self._as_rows(inputs, "steps"), np.sort(np.ravel(resets))
+        if starts.size and (
+            starts.dtype.kind not in "iu" or starts[0] < 0 or starts[-1] > len(rows)
+        ):
+            raise NgageError(f"resets must be whole numbers from 0 to {len(rows)}, the steps")
+        return self._simulation.run(rows, starts.astype(np.int64))
+
+    def step(self, row: ArrayLike) -> Floats:
+        """Advance by one input, keeping the state: (inputs,) -> (outputs,)."""
+        return self._simulation.step(self._as_rows(row))
+
+    def reset(self) -> None:
+        """Return `step` to the initial state."""
+        self._simulation.reset()
+
+    def to_networkx(self) -> "networkx.MultiDiGraph":
+        """A node for each neuron, and an edge for each source of each connection.
+
+        Nodes have `activation`, `role` and, inputs aside, `bias` and `initial`. Edges have
+        `weight`, `delay` and `connection`, an index that the edges of one product share.
+        """
+        import networkx
+
+        content = self.to_dict()
+        roles = dict.fromkeys(content["outputs"], "output") | dict.fromkeys(
+            content["inputs"], "input"
+        )
+        graph = networkx.MultiDiGraph()
+        for index, neuron in enumerate(content["neurons"]):
+            graph.add_node(index, role=roles.get(index, "hidden"), **neuron)
+        for index, (target, sources, weight) in enumerate(self.topology.connections):
+            for source, delay in sources:
+                value = float(self.weights[weight])
+                graph.add_edge(source, target, weight=value, delay=delay, connection=index)
+        return graph
+
+    @cached_property
+    def _simulation(self) -> "Simulation":
+        from ngage.engine.simulation import Simulation
+
+        return Simulation(self.topology, self.weights)
+
+    def _as_rows(self, values: ArrayLike, *leading_axes: str) -> Floats:
+        width = len(self.topology.inputs)
+        try:
+            rows = np.asarray(values, np.float64)
+        except (TypeError, ValueError) as error:
+            raise NgageError(f"the network's inputs must be numbers: {error}") from None
+        if rows.ndim != len(leading_axes) + 1 or rows.shape[-1] != width:
+            expected = ", ".join([*leading_axes, str(width)])
+            raise NgageError(f"expected inputs of shape ({expected}), got shape {rows.shape}")
+        return rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.topology, self.weights, self.extras)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"<Network: {self.topology}>"

@@ -1,0 +1,20 @@
+"""Writing a file so that a failure loses nothing."""
+
+import contextlib
+import uuid
+from pathlib import Path
+
+from ngage.errors import NgageError
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace the file whole, or leave it as it was and raise `NgageError`."""
+    draft = path.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise NgageError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()

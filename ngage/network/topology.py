@@ -1,0 +1,74 @@
+"""The shape of a network: everything but the values of its weights."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from ngage.errors import counted
+from ngage.network.weights import WeightSpec
+
+
+class Activation(StrEnum):
+    LINEAR = "linear"
+    LOGISTIC = "logistic"
+    TANH = "tanh"
+    RELU = "relu"
+    STEP = "step"
+    FLOOR = "floor"
+    CLAMP = "clamp"
+
+    @property
+    def at_zero(self) -> float:
+        return 0.5 if self is Activation.LOGISTIC else 0.0
+
+
+class Neuron(NamedTuple):
+    """A neuron. An input has no activation and no bias, and its past is 0."""
+
+    activation: Activation | None = None
+    bias: int = -1  # an index into the weights
+    initial: float = 0.0
+
+
+class Source(NamedTuple):
+    neuron: int
+    delay: int
+
+
+Term = tuple[Source, ...]
+"""The sources whose product a connection carries; most often there is one."""
+
+
+class Connection(NamedTuple):
+    target: int
+    sources: Term
+    weight: int  # an index into the weights; shared weights have one index
+
+
+@dataclass(frozen=True)
+class Topology:
+    """Neurons, in an order in which they can be computed, and the connections among them."""
+
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    neurons: tuple[Neuron, ...]
+    connections: tuple[Connection, ...]
+    specs: tuple[WeightSpec, ...]  # one for each weight
+
+    @cached_property
+    def trainable(self) -> tuple[int, ...]:
+        """The indices of the weights that an optimiser may change."""
+        return tuple(index for index, spec in enumerate(self.specs) if spec.trainable)
+
+    @property
+    def size(self) -> int:
+        """Neurons plus connections: what decides between two networks of equal fitness."""
+        return len(self.neurons) + len(self.connections)
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(len(self.neurons), 'neuron')}, "
+            f"{counted(len(self.connections), 'connection')}, "
+            f"{counted(len(self.trainable), 'trainable weight')}"
+        )
