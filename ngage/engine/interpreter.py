@@ -1,0 +1,89 @@
+"""The forward pass, written once for every precision and number of lanes."""
+
+import numpy as np
+
+from ngage.engine.activations import activate
+from ngage.engine.jit import inlined
+from ngage.engine.program import (
+    ACTIVATION,
+    END,
+    PLAIN,
+    PRODUCTS,
+    ROW,
+    SIZE,
+    WEIGHTS,
+    Indices,
+    Program,
+)
+from ngage.engine.simd import Rows, as_tiles, multiply_add, skip
+
+
+@inlined
+def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
+    total = weights[0]
+    weight = 1
+    for at in range(np.uint64(tile[PLAIN]), np.uint64(tile[PRODUCTS])):
+        total = multiply_add(weights[weight], now[offsets[at]], total)
+        weight += 1
+    start = tile[PRODUCTS]
+    while start < tile[END]:
+        factors = offsets[np.uint64(start)]
+        product = now[offsets[np.uint64(start + 1)]] * now[offsets[np.uint64(start + 2)]]
+        for factor in range(3, factors + 1):
+            product *= now[offsets[np.uint64(start + factor)]]
+        total = multiply_add(weights[weight], product, total)
+        weight += 1
+        start += factors + 1
+    target[0] = activate(tile[ACTIVATION], total)
+
+
+@inlined
+def advance(program: Program, weights: Rows, now: Rows) -> None:
+    """Fill in the frame at `now`, whose inputs are set."""
+    for index in range(len(program.tiles)):
+        tile = program.tiles[index]
+        own_weights, target = skip(weights, tile[WEIGHTS]), skip(now, tile[ROW])
+        if tile[SIZE] == 1:
+            _fire(tile, program.offsets, own_weights, now, target)
+        else:
+            _fire(tile, program.offsets, as_tiles(own_weights), now, as_tiles(target))
+
+
+@inlined
+def rewind(program: Program, tape: Rows) -> int:
+    """Write the initial state on the tape, and give the row at which the first frame starts."""
+    frame = len(program.initial)
+    for past in range(program.depth):
+        for row in range(frame):
+            tape[past * frame + row] = program.initial[row]
+    return program.depth * frame
+
+
+@inlined
+def run(
+    program: Program,
+    weights: Rows,
+    tape: Rows,
+    tape_rows: int,
+    position: int,
+    inputs: Rows,
+    outputs: Rows,
+    steps: int,
+) -> int:
+    """Run from a position on the tape, (steps, inputs) -> (steps, outputs); give the new one."""
+    frame = len(program.initial)
+    past = program.depth * frame
+    for _ in range(steps):
+        if position + frame > tape_rows:
+            for row in range(past):
+                tape[row] = tape[position - past + row]
+            position = past
+        now = skip(tape, position)
+        for row in range(program.inputs):
+            now[row] = inputs[row]
+        advance(program, weights, now)
+        for column in range(len(program.outputs)):
+            outputs[column] = now[program.outputs[column]]
+        inputs, outputs = skip(inputs, program.inputs), skip(outputs, len(program.outputs))
+        position += frame
+    return position

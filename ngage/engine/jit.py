@@ -1,0 +1,49 @@
+"""The two decorators of all compiled code."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath: NaN and infinity keep their meaning. Division by zero follows IEEE 754.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def kernel(signature: Any = None) -> Callable[[Function], Function]:
+    """Compile a function that Python calls, and cache it on disk.
+
+    It may call compiled code from the engine and from its own folder. With a signature it is
+    compiled at once, and without one at its first call.
+    """
+
+    def decorate(function: Function) -> Function:
+        # Numba names a cache file after the function, and notices changes to its file alone.
+        function.__qualname__ += "_" + _fingerprint(Path(inspect.getfile(function)).parent)
+        try:
+            dispatcher = njit(cache=True, **_OPTIONS)(function)
+        except RuntimeError:  # no folder is writable
+            dispatcher = njit(**_OPTIONS)(function)
+        if signature is not None:
+            dispatcher.compile(signature)
+            dispatcher.disable_compile()
+        return cast(Function, dispatcher)
+
+    return decorate
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the kernels that call it. It cannot allocate arrays."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, njit(forceinline=True, **options, **_OPTIONS)(function))
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
