@@ -1,0 +1,35 @@
+"""From `.ag` text to a checked grammar, and from there to networks in the paper's three steps:
+
+family = Grammar.load("scn").family(task)
+tree = derive(family, rng)              # the derivation tree
+attributed = attribute(family, tree)    # the attributed tree
+network = extract(attributed).network(rng)
+"""
+
+from ngage.grammar.attribution import AttributedTree, attribute
+from ngage.grammar.derivation import Deriver, derive
+from ngage.grammar.diagnostics import Fault, GrammarError
+from ngage.grammar.extraction import Blueprint, extract
+from ngage.grammar.family import Family, TaskShape
+from ngage.grammar.grammar import Grammar
+from ngage.grammar.limits import Caps
+from ngage.grammar.sampling import Sampler
+from ngage.grammar.trees import Node, Tree
+
+__all__ = [
+    "AttributedTree",
+    "Blueprint",
+    "Caps",
+    "Deriver",
+    "Family",
+    "Fault",
+    "Grammar",
+    "GrammarError",
+    "Node",
+    "Sampler",
+    "TaskShape",
+    "Tree",
+    "attribute",
+    "derive",
+    "extract",
+]

@@ -1,0 +1,151 @@
+"""Step two: the attributed tree, in which every node is a module with its attributes."""
+
+from typing import Any
+
+from ngage.grammar.diagnostics import Fault
+from ngage.grammar.evaluation import Evaluator
+from ngage.grammar.family import Family
+from ngage.grammar.functions import whole
+from ngage.grammar.limits import Caps
+from ngage.grammar.rules import (
+    DERIVED,
+    INHERITED,
+    OWN,
+    PORTS,
+    Read,
+    Rule,
+    bequest_key,
+    gene_key,
+    inherited_key,
+)
+from ngage.grammar.trees import Tree, subtree_ends
+from ngage.grammar.workshop import Refusal, unite
+
+_INDEX = inherited_key("index")
+
+
+def attribute(family: Family, tree: Tree, caps: Caps = Caps()) -> "AttributedTree":  # noqa: B008
+    """Evaluate every statement of every node. Raises `Fault` if the tree is invalid."""
+    attributed = AttributedTree(family, tree, caps)
+    attributed.evaluate_all()
+    return attributed
+
+
+class AttributedTree(Evaluator):
+    """A node is known by its position in the derivation tree."""
+
+    def __init__(self, family: Family, tree: Tree, caps: Caps) -> None:
+        super().__init__(family.constants, caps)
+        self.family, self.tree = family, tree
+        self.rules: list[Rule] = [family.productions[node.rule].rule for node in tree]
+        self.ends = subtree_ends(tree)
+        self.values: list[dict[str, Any]] = [{} for _ in tree]
+        self._children: list[list[list[int]]] = []  # by node, then by item
+        self._parents = [(0, 0)] * len(tree)  # each node's parent, and its item there
+        if excess := caps.excess("nodes", len(tree)):
+            raise Fault(self.rules[0].at, excess)
+        for position in range(len(tree)):
+            self._link(position)
+
+    def attributes(self, node: int) -> dict[str, Any]:
+        """The paper's five attributes of a module, as sets, and any others that it synthesises."""
+        names = (*PORTS, *DERIVED, *self.rules[node].attributes)
+        return {name: self._value(node, name) for name in names}
+
+    def evaluate_all(self) -> None:
+        """Each value waits on a stack for those that it needs, so nothing recurses."""
+        waiting = [
+            (node, key)
+            for node, rule in enumerate(self.rules)
+            for key, definition in rule.definitions.items()
+            if definition.code
+        ]
+        values = self.values
+        while waiting:
+            node, key = waiting[-1]
+            if key in values[node]:
+                waiting.pop()
+            elif missing := [(n, k) for n, k in self._needs(node, key) if k not in values[n]]:
+                waiting += missing
+            else:
+                values[node][key] = self._compute(node, key)
+
+    def read(self, code: Read, node: int) -> Any:
+        owner, key = code.slot
+        if owner == OWN:
+            return self._value(node, key)
+        children = self._children[node][owner]
+        if code.which:
+            if not children:
+                raise Refusal("this repeat has no children to pick from")
+            pick = whole(self.evaluate(code.which, node), "an index") % len(children)
+            return self._value(children[pick], key)
+        if len(children) == 1:
+            return self._value(children[0], key)
+        united: dict[Any, Any] = {}
+        for child in children:
+            united |= self._value(child, key)
+        self.workshop.charge(len(united))
+        return united
+
+    def _link(self, position: int) -> None:
+        node = self.tree[position]
+        production = self.family.productions[node.rule]
+        rule, child = production.rule, position + 1
+        for gene, value in zip(rule.genes, node.genes, strict=True):
+            self.values[position][gene_key(gene.name)] = value
+        self._children.append([])
+        for item, count in enumerate(production.counts(node.genes)):
+            numbered = (
+                rule.children[item].repeat and bequest_key(item, _INDEX) not in rule.definitions
+            )
+            self._children[position].append([])
+            for index in range(count):
+                self._children[position][item].append(child)
+                self._parents[child] = (position, item)
+                if numbered:
+                    self.values[child][_INDEX] = float(index)
+                child = self.ends[child]
+
+    def _needs(self, node: int, key: str) -> list[tuple[int, str]]:
+        if not key.startswith(INHERITED):
+            children = self._children[node]
+            return [
+                (holder, need)
+                for owner, need in self.rules[node].definitions[key].needs
+                for holder in ((node,) if owner == OWN else children[owner])
+            ]
+        if node == 0:
+            return []
+        parent, item = self._parents[node]
+        bequest = bequest_key(item, key)
+        return [(parent, bequest if bequest in self.rules[parent].definitions else key)]
+
+    def _compute(self, node: int, key: str) -> Any:
+        if not key.startswith(INHERITED):
+            code = self.rules[node].definitions[key].code
+            return self.evaluate(code, node) if code else None
+        if node == 0:
+            return self.constants[key]
+        [(parent, source)] = self._needs(node, key)
+        return self.values[parent][source]
+
+    def _value(self, node: int, key: str) -> Any:
+        if key not in DERIVED:
+            return self.values[node][key]
+        subtree = range(node, self.ends[node])
+        members: dict[Any, Any] = {}
+        if key == "connections":
+            for inner in subtree:
+                for statement in self.rules[inner].connects:
+                    unite(members, self.values[inner][statement])
+        else:
+            made = (
+                id_ for inner in subtree for id_ in sorted(self.workshop.by_node.get(inner, ()))
+            )
+            members = {((id_, 0),): None for id_ in made}
+        self.workshop.charge(len(subtree) + len(members))
+        if key == "hidden":
+            ports = self.values[node]["inputs"] | self.values[node]["outputs"]
+            return {neuron: None for neuron in members if neuron not in ports}
+        return members

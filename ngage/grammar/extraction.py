@@ -1,0 +1,176 @@
+"""Step three: the network that an attributed tree describes."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngage.errors import counted
+from ngage.grammar.attribution import AttributedTree
+from ngage.grammar.diagnostics import Fault
+from ngage.grammar.family import Family
+from ngage.grammar.trees import Tree
+from ngage.grammar.values import Link, NeuronId, Weight
+from ngage.grammar.workshop import Refusal, unite
+from ngage.network import Connection, Floats, Network, Neuron, Source, Topology, WeightSpec
+from ngage.network.weights import draw_weights
+
+
+class WeightId(NamedTuple):
+    """What a weight is, wherever its subtree moves: the nodes involved, and its role among them."""
+
+    nodes: tuple[int, ...]  # the node that made it, then those that made its ends
+    role: Hashable
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """A derivation tree and its topology."""
+
+    family: Family
+    tree: Tree
+    topology: Topology
+    weight_ids: tuple[WeightId, ...]
+    modules: tuple[int, ...]  # the node that made each neuron
+
+    def network(self, weights: Floats | np.random.Generator) -> Network:
+        """The network with these weights, or with fresh ones. It records its derivation."""
+        if isinstance(weights, np.random.Generator):
+            weights = draw_weights(self.topology.specs, weights)
+        derivation = {"nodes": self._describe_nodes(), "modules": list(self.modules)}
+        return Network(self.topology, weights, {"derivation": derivation})
+
+    def _describe_nodes(self) -> list[dict[str, Any]]:
+        described = []
+        for node in self.tree:
+            rule = self.family.productions[node.rule].rule
+            entry = {
+                "symbol": rule.symbol,
+                "rule": rule.name,
+                "line": rule.at.line,
+                "children": node.arity,
+            }
+            genes = {gene.name: value for gene, value in zip(rule.genes, node.genes, strict=True)}
+            described.append(entry | {"genes": genes} if genes else entry)
+        return described
+
+
+def extract(attributed: AttributedTree) -> Blueprint:
+    """Raises `Fault` if the modules do not add up to a network for the task."""
+    inputs, outputs = _ports(attributed)
+    links, makers = _connections(attributed)
+    order = _order(attributed, inputs, outputs, makers)
+    place = {neuron: index for index, neuron in enumerate(order)}
+    indices: dict[WeightId, int] = {}
+    specs: list[WeightSpec] = []
+
+    def index_of(weight: Weight, identity: WeightId) -> int:
+        if weight.shared:
+            identity = WeightId(weight.shared[:1], weight.shared[1])
+        index = indices.setdefault(identity, len(specs))
+        if index == len(specs):
+            specs.append(weight.spec)
+        return index
+
+    neurons = [Neuron()] * len(inputs)
+    for id_ in order[len(inputs) :]:
+        activation, bias, initial = attributed.workshop.neurons[id_]
+        neurons.append(Neuron(activation, index_of(bias, WeightId(id_[:1], id_[1:])), initial))
+
+    # Many connections have one source, so work each source out once.
+    sources = {
+        source: (
+            tuple(sorted(Source(place[id_], delay) for id_, delay in source)),
+            tuple(id_[0] for id_, _ in source),
+            tuple((*id_[1:], delay) for id_, delay in source),
+        )
+        for source in {source for _, source in links}
+    }
+    connections = []
+    for link in sorted(links, key=lambda link: (place[link[0]], sources[link[1]][0])):
+        target, (term, nodes, role) = link[0], sources[link[1]]
+        identity = WeightId((makers[link][0], target[0], *nodes), (target[1:], role))
+        connections.append(Connection(place[target], term, index_of(links[link], identity)))
+
+    topology = Topology(
+        tuple(range(len(inputs))),
+        tuple(place[id_] for id_ in outputs),
+        tuple(neurons),
+        tuple(connections),
+        tuple(specs),
+    )
+    modules = tuple(id_[0] for id_ in order)
+    return Blueprint(attributed.family, attributed.tree, topology, tuple(indices), modules)
+
+
+def _ports(attributed: AttributedTree) -> tuple[list[NeuronId], list[NeuronId]]:
+    root, values, task = attributed.rules[0], attributed.values[0], attributed.family.task
+    inputs, outputs = ([source[0][0] for source in values[port]] for port in ("inputs", "outputs"))
+    made = {id_ for id_, neuron in attributed.workshop.neurons.items() if not neuron.activation}
+    if set(inputs) != made:
+        message = (
+            "the network's inputs must be all the neurons of input_neurons(...), and no others"
+        )
+        raise Fault(root.definitions["inputs"].at, message)
+    for port, have, want in (("input", inputs, task.inputs), ("output", outputs, task.outputs)):
+        if len(have) != want:
+            message = f"the network has {counted(len(have), port)}, but the task has {want}"
+            raise Fault(root.definitions[f"{port}s"].at, message)
+    return inputs, outputs
+
+
+def _connections(
+    attributed: AttributedTree,
+) -> tuple[dict[Link, Weight], dict[Link, tuple[int, str]]]:
+    """Every connection's weight, and the innermost node and statement that made it."""
+    links: dict[Link, Weight] = {}
+    makers: dict[Link, tuple[int, str]] = {}
+    for node in reversed(range(len(attributed.tree))):
+        rule = attributed.rules[node]
+        for key in sorted(rule.connects, key=lambda key: rule.definitions[key].at):
+            made = attributed.values[node][key]
+            makers |= dict.fromkeys(made.keys() - links.keys(), (node, key))
+            try:
+                unite(links, made)
+            except Refusal as refusal:
+                raise Fault(rule.definitions[key].at, str(refusal)) from None
+    return links, makers
+
+
+def _order(
+    attributed: AttributedTree,
+    inputs: list[NeuronId],
+    outputs: list[NeuronId],
+    makers: dict[Link, tuple[int, str]],
+) -> list[NeuronId]:
+    """The neurons in an order in which they can be computed: inputs first, outputs late."""
+    needs: dict[NeuronId, dict[NeuronId, Link]] = defaultdict(dict)
+    for link in makers:
+        for neuron, delay in link[1]:
+            if delay == 0:
+                needs[link[0]][neuron] = link
+    given, last = set(inputs), set(outputs)
+    sorter = TopologicalSorter(
+        {
+            id_: sorted(needs[id_].keys() - given)
+            for id_ in attributed.workshop.neurons
+            if id_ not in given
+        }
+    )
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        # The outermost rule on the cycle is the one that closed it.
+        node, key = min(makers[needs[b][a]] for a, b in pairwise(error.args[1]))
+        rule = attributed.rules[node]
+        message = f"{rule} makes a cycle with no previous(...) in it, which cannot be computed"
+        raise Fault(rule.definitions[key].at, message) from None
+    order = list(inputs)
+    while ready := sorter.get_ready():
+        order += sorted(ready, key=lambda id_: (id_ in last, id_))
+        sorter.done(*ready)
+    return order

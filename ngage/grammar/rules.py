@@ -1,0 +1,126 @@
+"""A grammar with every name resolved: what the checks and the evaluation work on.
+
+Each value of a module has a key. Locals and synthesised attributes go by their names; the
+functions below make the keys of the rest, in a way that no name can clash with.
+"""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ngage.grammar.diagnostics import Position
+from ngage.grammar.values import Type
+
+if TYPE_CHECKING:
+    from ngage.grammar.functions import Function
+
+OWN = -1
+PORTS = ("inputs", "outputs")
+DERIVED = ("neurons", "hidden", "connections")
+INHERITED = "^"
+
+
+def inherited_key(name: str) -> str:
+    return INHERITED + name
+
+
+def bequest_key(child: int, inherited: str) -> str:
+    """The key under which a rule holds what it sets a child's inherited key to."""
+    return f"{child}{inherited}"
+
+
+def gene_key(name: str) -> str:
+    return "$" + name
+
+
+class Slot(NamedTuple):
+    owner: int  # OWN, or an index into the rule's children
+    key: str
+
+
+class Literal(NamedTuple):
+    at: Position
+    value: Any
+    type: Type
+
+
+class Constant(NamedTuple):
+    """A param, or something of the task's such as `task.inputs`."""
+
+    at: Position
+    name: str
+
+
+class Read(NamedTuple):
+    at: Position
+    slot: Slot
+    which: "Code | None" = None  # picks one child of a repeat
+
+
+class Apply(NamedTuple):
+    at: Position
+    function: "Function"
+    arguments: tuple["Code | None", ...]  # one a parameter; None where it is left out
+    site: int  # tells the calls of one rule apart
+
+
+class Choose(NamedTuple):
+    at: Position
+    test: "Code"
+    value: "Code"
+    otherwise: "Code"
+
+
+class Fold(NamedTuple):
+    at: Position
+    first: "Code"
+    rest: tuple[tuple[Position, str, "Code"], ...]  # each operator and its right operand
+
+
+Code = Literal | Constant | Read | Apply | Choose | Fold
+
+
+class Definition(NamedTuple):
+    at: Position
+    label: str  # how a message names it
+    code: Code | None  # None for the derived attributes, which are worked out when read
+    needs: tuple[Slot, ...]
+
+
+class Child(NamedTuple):
+    at: Position
+    alias: str
+    symbol: str
+    repeat: Code | None  # a constant, or a Read of a gene
+
+
+class Gene(NamedTuple):
+    at: Position
+    name: str
+    kind: str  # "int", "real" or "choice"
+    arguments: tuple[Code, ...]
+
+
+@dataclass(eq=False)
+class Rule:
+    at: Position
+    name: str | None
+    symbol: str
+    children: tuple[Child, ...] = ()
+    genes: tuple[Gene, ...] = ()
+    weight: Code | None = None
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    attributes: tuple[str, ...] = ()  # the synthesised ones, ports aside
+    connects: tuple[str, ...] = ()  # the keys of its `connections +=` statements
+
+    def __str__(self) -> str:
+        return (
+            f"rule '{self.name}'"
+            if self.name
+            else f"the '{self.symbol}' rule of line {self.at.line}"
+        )
+
+
+class Resolved(NamedTuple):
+    start: str
+    constants: dict[str, Definition]  # params and inherited keys, each after those that it uses
+    rules: tuple[Rule, ...]

@@ -1,0 +1,82 @@
+"""Valid networks of a family within caps, and a count of the trees that were not."""
+
+from collections import Counter
+
+import numpy as np
+
+from ngage.errors import counted
+from ngage.grammar.attribution import attribute
+from ngage.grammar.derivation import DEFAULT_MAX_NODES, derive
+from ngage.grammar.diagnostics import Fault, GrammarError, Position
+from ngage.grammar.extraction import Blueprint, extract
+from ngage.grammar.family import Family
+from ngage.grammar.limits import Caps
+from ngage.grammar.probing import probe
+from ngage.grammar.trees import Tree
+
+_DEFAULT_CAPS = Caps(nodes=DEFAULT_MAX_NODES, neurons=1_000, connections=20_000)
+_ATTEMPTS = 500
+
+
+class Sampler:
+    """A cap that is not given has a default, raised to twice what any one rule needs."""
+
+    def __init__(
+        self,
+        family: Family,
+        *,
+        max_nodes: int | None = None,
+        max_neurons: int | None = None,
+        max_connections: int | None = None,
+    ) -> None:
+        self.family = family
+        witnesses = probe(family)
+        sizes = [
+            (len(known.tree), len(known.topology.neurons), len(known.topology.connections))
+            for known in witnesses
+        ]
+        needed = map(max, zip((family.smallest[family.start], 0, 0), *sizes, strict=True))
+        given = (max_nodes, max_neurons, max_connections)
+        self.caps = Caps(
+            *(
+                min(limit, max(default, 2 * need) if cap is None else cap)
+                for cap, default, need, limit in zip(
+                    given, _DEFAULT_CAPS, needed, Caps(), strict=True
+                )
+            )
+        )
+        self._small_trees = [known.tree for known in witnesses]
+        self._latest: list[Tree] = []
+        self._counts: Counter[Position] = Counter()
+        self._examples: dict[Position, Fault] = {}
+
+    @property
+    def invalid(self) -> dict[str, int]:
+        """How many trees were invalid at each place, under the first reason seen there."""
+        return {f"{at}: {self._examples[at].message}": n for at, n in self._counts.most_common()}
+
+    def build(self, tree: Tree) -> Blueprint | None:
+        """The tree's network; or None, and the reason is counted."""
+        try:
+            return extract(attribute(self.family, tree, self.caps))
+        except Fault as fault:
+            self._counts[fault.at] += 1
+            self._examples.setdefault(fault.at, fault.with_traceback(None))
+            return None
+
+    def draw(self, rng: np.random.Generator) -> Blueprint:
+        """A random valid network. Raises `GrammarError`, with the reasons, if there is none."""
+        for _ in range(_ATTEMPTS):
+            if blueprint := self.build(derive(self.family, rng, self.caps.nodes)):
+                self._latest = [blueprint.tree]
+                return blueprint
+        # Valid trees are rare: settle for one that is already known.
+        for tree in self._latest + self._small_trees:
+            if blueprint := self.build(tree):
+                return blueprint
+        reasons = [
+            f"{counted(n, 'tree')} failed like this:\n{self._examples[at]}"
+            for at, n in self._counts.most_common(3)
+        ]
+        total = self._counts.total()
+        raise GrammarError("\n".join([f"all {total:,} trees tried were invalid.", *reasons]))

@@ -1,0 +1,73 @@
+"""Where the neurons of one tree are made, and its size is watched."""
+
+from typing import Any, NamedTuple
+
+from ngage.grammar.limits import MAX_SET_MEMBERS, Caps
+from ngage.grammar.values import NeuronId, Product, Weight
+from ngage.network import Activation
+
+# A new product or connection takes about this many times the time and memory of a copied one.
+_NEW_MEMBER_COST = 4
+
+
+class Refusal(Exception):  # noqa: N818
+    """A value cannot be computed. Whoever knows the place turns this into a Fault."""
+
+
+class MadeNeuron(NamedTuple):
+    activation: Activation | None
+    bias: Weight
+    initial: float
+
+
+class Workshop:
+    def __init__(self, caps: Caps) -> None:
+        self.caps = caps
+        self.neurons: dict[NeuronId, MadeNeuron] = {}
+        self.by_node: dict[int, list[NeuronId]] = {}
+        self.connections_made = 0
+        self.work = 0
+
+    def make_neurons(
+        self,
+        site: tuple[int, int],
+        count: int,
+        activation: Activation | None,
+        bias: Weight,
+        initial: float,
+    ) -> dict[Product, None]:
+        self._keep_within("neurons", len(self.neurons) + count)
+        ids = [(*site, place) for place in range(count)]
+        self.neurons.update(dict.fromkeys(ids, MadeNeuron(activation, bias, initial)))
+        self.by_node.setdefault(site[0], []).extend(ids)
+        return {((neuron, 0),): None for neuron in ids}
+
+    def admit_connections(self, count: int, targets: list[NeuronId]) -> None:
+        """Check connections before any memory is taken for them."""
+        self.connections_made += count
+        self._keep_within("connections", self.connections_made)
+        if count and not all(self.neurons[target].activation for target in targets):
+            raise Refusal("a connection cannot lead into an input neuron")
+        self.charge(count, new_members=True)
+
+    def charge(self, members: int, *, new_members: bool = False) -> None:
+        self.work += members * (_NEW_MEMBER_COST if new_members else 1)
+        if self.work > MAX_SET_MEMBERS:
+            raise Refusal(f"this tree's sets pass the limit of {MAX_SET_MEMBERS:,} members in all")
+
+    def _keep_within(self, what: str, count: int) -> None:
+        if excess := self.caps.excess(what, count):
+            raise Refusal(excess)
+
+
+def unite(members: dict[Any, Any], more: dict[Any, Any]) -> dict[Any, Any]:
+    """Add to a set, in place."""
+    if next(iter(more.values()), None) is not None:
+        for link in members.keys() & more.keys():
+            if members[link] != more[link]:
+                raise Refusal(
+                    "the same connection is made twice with different weights, "
+                    f"{members[link]} and {more[link]}"
+                )
+    members.update(more)
+    return members
