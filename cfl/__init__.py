@@ -1,0 +1,1 @@
+"""Formal languages on top of ngage."""

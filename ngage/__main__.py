@@ -1,0 +1,3 @@
+from ngage.cli import main
+
+main()

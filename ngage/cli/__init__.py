@@ -1,0 +1,22 @@
+"""The command line. It only parses and prints, and imports the library when a command runs."""
+
+import io
+import sys
+
+from ngage.cli.commands import app
+from ngage.errors import NgageError
+
+BAD_INPUT = 2
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="ngage")
+    except NgageError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("out of memory; try a smaller population or smaller networks", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,59 @@
+"""The arguments and options that commands share. The library checks their values."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ngage.errors import NgageError
+
+
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, show_default=False)
+
+
+GrammarArgument = Annotated[
+    str, Argument(metavar="GRAMMAR", help="A .ag file, or a bundled name such as scn.")
+]
+NetworkArgument = Annotated[
+    str, Argument(metavar="NETWORK", help="A network file, or a run's folder.")
+]
+Task = Annotated[str, Option("--task", metavar="TASK", help="What the network must do.")]
+Seed = Annotated[int | None, _option("--seed", "N", "Repeats a run. Default: a random one.")]
+Set = Annotated[list[str] | None, _option("--set", "NAME=VALUE", "Sets a param; may be repeated.")]
+Json = Annotated[bool, _option("--json", None, "Print only JSON on standard output.")]
+Out = Annotated[
+    str | None, _option("--out", "DIR", "The run's folder. Default: a new one in runs/.")
+]
+Trees = Annotated[int | None, _option("--population", "N", "Trees in a generation. Default: 16.")]
+Vectors = Annotated[
+    int | None, _option("--population", "N", "Weight vectors in a generation. Default: 128.")
+]
+Generations = Annotated[int | None, _option("--generations", "N", "A budget in generations.")]
+Evaluations = Annotated[
+    int | None, _option("--evaluations", "N", "A budget in weight vectors scored.")
+]
+Time = Annotated[float | None, _option("--time", "SECONDS", "A budget in time.")]
+NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no longer improving.")]
+Optimizer = Annotated[str | None, _option("--optimizer", "NAME", "For the weights: gaussian.")]
+Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation. Default: 0.5.")]
+Elite = Annotated[
+    int | None, _option("--elite", "N", "Weight vectors that are kept. Default: a fifth.")
+]
+NoRestarts = Annotated[bool, _option("--no-restarts", None, "Never restart stagnant weights.")]
+Fresh = Annotated[bool, _option("--fresh", None, "Start from new weights, not the file's.")]
+Workers = Annotated[int | None, _option("--workers", "N", "Threads. Default: one a core.")]
+MaxNodes = Annotated[int | None, _option("--max-nodes", "N", "The cap on a tree. Default: 200.")]
+MaxNeurons = Annotated[int | None, _option("--max-neurons", "N", "Default: 1000.")]
+MaxConnections = Annotated[int | None, _option("--max-connections", "N", "Default: 20000.")]
+
+
+def params(settings: list[str] | None) -> dict[str, str]:
+    """The values of `--set` as a dict."""
+    found: dict[str, str] = {}
+    for setting in settings or ():
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise NgageError(f"--set takes NAME=VALUE, such as units=2, not '{setting}'")
+        if found.setdefault(name, value) != value:
+            raise NgageError(f"--set gives '{name}' two values, {found[name]} and {value}")
+    return found

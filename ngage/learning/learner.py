@@ -1,0 +1,49 @@
+"""One topology that is learning its weights, a spell at a time."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngage.learning.protocol import Halt, Optimizer
+from ngage.network import Network
+from ngage.tasks import Task
+
+
+class Effort(NamedTuple):
+    generations: int = 0
+    evaluations: int = 0  # weight vectors scored
+    steps: int = 0  # one network advanced by one input
+
+    def plus(self, other: "Effort") -> "Effort":
+        return Effort(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+
+@dataclass(frozen=True)
+class Learner:
+    network: Network  # with the best weights so far
+    state: Any  # the optimiser's
+    fitness: float = -math.inf  # the network's, in float64; never NaN
+    spells: int = 0
+
+    @property
+    def merit(self) -> tuple[float, int]:
+        """Larger is better: the fitter wins, and of two equals the smaller."""
+        return self.fitness, -self.network.topology.size
+
+    def considering(self, network: Network, task: Task) -> "Learner":
+        """Take the network's weights if they score better."""
+        fitness = task.score(network) if np.isfinite(network.weights).all() else math.nan
+        better = math.isfinite(fitness) and fitness > self.fitness
+        return replace(self, network=network, fitness=fitness) if better else self
+
+
+def practise(
+    learner: Learner, optimizer: Optimizer, task: Task, generations: int, halt: Halt
+) -> tuple[Learner, Effort]:
+    """One spell: the job that goes to a worker."""
+    spell = optimizer.advance(learner.state, learner.network, task, generations, halt)
+    learner = replace(learner, state=spell.state, spells=learner.spells + 1)
+    effort = Effort(spell.generations, spell.evaluations, spell.steps)
+    return learner.considering(learner.network.with_weights(spell.weights), task), effort

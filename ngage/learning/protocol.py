@@ -1,0 +1,41 @@
+"""What a run asks of an optimiser: short spells of search among the weights of one topology."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ngage.network import Floats, Network
+from ngage.tasks import Task
+
+Halt = Callable[[], bool]
+"""Asked every few milliseconds; true ends the spell early."""
+
+
+class Spell(NamedTuple):
+    state: Any  # to go on from
+    weights: Floats  # the best of this spell
+    estimate: float  # their score as the optimiser saw it
+    generations: int
+    evaluations: int
+    steps: int
+
+
+class Optimizer(Protocol):
+    """An optimiser is its settings alone; all that changes is in the state that it hands out."""
+
+    @property
+    def population(self) -> int:
+        """Evaluations in one generation."""
+
+    @property
+    def spell(self) -> int:
+        """Generations in a spell: enough to outweigh the cost of starting one."""
+
+    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> Any:
+        """A first state. `known` marks the network's weights that are worth going on from."""
+
+    def advance(
+        self, state: Any, network: Network, task: Task, generations: int, halt: Halt
+    ) -> Spell:
+        """Search on from a state, which is used up. `network` is the one given to `start`."""

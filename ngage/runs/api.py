@@ -1,0 +1,105 @@
+"""The library's verbs: one for each command."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ngage.errors import NgageError
+from ngage.grammar import Grammar, Sampler
+from ngage.grammar.grammar import Params
+from ngage.network import Network
+from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
+from ngage.runs.loop import run
+from ngage.runs.options import EvolveOptions, TrainOptions, check_whole, choose_seed
+from ngage.runs.result import Result
+from ngage.tasks import Assessment, Task, check_fit, find_task
+
+GrammarLike = Grammar | str | PathLike[str]
+NetworkLike = Network | str | PathLike[str]
+
+
+def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> Result:
+    """Search a grammar's topologies, and their weights, for a network that does the task.
+
+    The options are those of `ngage evolve`, with `_` for `-`; `set` is a dict of params, and
+    `on_progress` is called with a `Progress` after each generation. Nothing is written unless
+    `out` names a folder. Raises `NgageError` for bad input, and `Interrupted` after Ctrl-C.
+    """
+    chosen = EvolveOptions.of(options)
+    grammar, task, seed = _grammar(grammar, chosen.set), find_task(task), choose_seed(chosen.seed)
+    sampler = Sampler(
+        grammar.family(task, chosen.set),
+        max_nodes=chosen.max_nodes,
+        max_neurons=chosen.max_neurons,
+        max_connections=chosen.max_connections,
+    )
+    from ngage.search import TopologySearch
+
+    executor = ThreadPoolExecutor(chosen.threads, "ngage")
+
+    def begin() -> TopologySearch:
+        optimizer = chosen.make_optimizer()
+        return TopologySearch(
+            sampler, task, optimizer, seed, size=chosen.population, executor=executor
+        )
+
+    try:
+        return run(begin, chosen, seed, command="evolve", grammar=grammar.path, task=task.name)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def train(network: NetworkLike, task: str | Task = "0n1n", **options: Any) -> Result:
+    """Search the weights of one network, going on from its own unless `fresh` is true.
+
+    The network is left unchanged. Options and errors are as for `evolve`.
+    """
+    chosen = TrainOptions.of(options)
+    network, task, seed = _network(network), find_task(task), choose_seed(chosen.seed)
+    check_fit(network, task)
+    if not network.topology.trainable:
+        raise NgageError("the network has no weights to train: all are fixed or frozen")
+    from ngage.search import WeightSearch
+
+    def begin() -> WeightSearch:
+        optimizer = chosen.make_optimizer(chosen.population)
+        return WeightSearch(network, task, optimizer, seed, fresh=chosen.fresh)
+
+    return run(begin, chosen, seed, command="train", task=task.name)
+
+
+def sample(
+    grammar: GrammarLike,
+    task: str | Task = "0n1n",
+    *,
+    count: int = 1,
+    seed: int | None = None,
+    set: Params | None = None,
+) -> Iterator[Network]:
+    """Random valid networks of a grammar, with their starting weights."""
+    check_whole("count", count, 1)
+    rng = np.random.default_rng(choose_seed(seed))
+    family = _grammar(grammar, set).family(find_task(task), set)
+    sampler = Sampler(family, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS)
+    return (sampler.draw(rng).network(rng) for _ in range(count))
+
+
+def assess(
+    network: NetworkLike, task: str | Task = "0n1n", *, up_to: int | None = None
+) -> Assessment:
+    """How far a network generalises: what `ngage test` prints."""
+    check_whole("up-to", up_to, 1)
+    network, task = _network(network), find_task(task)
+    check_fit(network, task)
+    return task.assess(network, up_to)
+
+
+def _grammar(grammar: GrammarLike, params: Params | None) -> Grammar:
+    return grammar if isinstance(grammar, Grammar) else Grammar.load(grammar, set=params)
+
+
+def _network(network: NetworkLike) -> Network:
+    return network if isinstance(network, Network) else Network.load(network)

@@ -1,0 +1,129 @@
+"""The options of a run, named as on the command line, and their checks."""
+
+import math
+import os
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Self
+
+from ngage.errors import NgageError, suggestion
+from ngage.grammar import Caps
+from ngage.grammar.grammar import Params
+from ngage.learning import Optimizer
+from ngage.runs.result import Progress
+
+OPTIMIZERS = ("gaussian",)
+_MOST_WORKERS = 1_024
+_MOST_TREES = 10_000
+_MOST_VECTORS = 100_000
+
+
+def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:
+    """Refuse anything but None and whole numbers in the range."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if value is not None and not (whole and least <= int(value) <= most):  # type: ignore[call-overload]
+        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise NgageError(f"{name} must be a whole number {bounds}, not {value!r}")
+
+
+def _check_positive(name: str, value: object) -> None:
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    if value is not None and not (real and 0 < float(value) < math.inf):  # type: ignore[arg-type]
+        raise NgageError(f"{name} must be a number above 0, not {value!r}")
+
+
+def choose_seed(seed: int | None) -> int:
+    check_whole("seed", seed, 0)
+    return secrets.randbelow(2**32) if seed is None else int(seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What `evolve` and `train` share. docs/commands.md says what each means."""
+
+    seed: int | None = None
+    out: str | os.PathLike[str] | None = None
+    population: int | None = None
+    generations: int | None = None
+    evaluations: int | None = None
+    time: float | None = None
+    no_stop: bool = False
+    optimizer: str = "gaussian"
+    sigma: float | None = None
+    elite: int | None = None
+    no_restarts: bool = False
+    workers: int | None = None
+    on_progress: Callable[[Progress], None] | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """An option that is None takes its default."""
+        names = [field.name for field in fields(cls)]
+        for name in given:
+            if name not in names:
+                raise NgageError(f"unknown option '{name}'{suggestion(name, names)}")
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
+    def __post_init__(self) -> None:
+        check_whole("generations", self.generations, 1)
+        check_whole("evaluations", self.evaluations, 1)
+        check_whole("workers", self.workers, 1, _MOST_WORKERS)
+        check_whole("elite", self.elite, 1)
+        _check_positive("time", self.time)
+        _check_positive("sigma", self.sigma)
+        if self.optimizer not in OPTIMIZERS:
+            hint = suggestion(str(self.optimizer), OPTIMIZERS)
+            raise NgageError(f"unknown optimizer '{self.optimizer}'{hint}")
+
+    @property
+    def has_budget(self) -> bool:
+        return any((self.generations, self.evaluations, self.time))
+
+    @property
+    def threads(self) -> int:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return self.workers or (len(affinity(0)) if affinity else os.cpu_count() or 1)
+
+    def make_optimizer(self, vectors: int | None = None) -> Optimizer:
+        from ngage.learning.gaussian import GaussianEA
+
+        vectors = int(vectors or GaussianEA.population)
+        elite = int(self.elite or max(1, vectors // 5))
+        if elite >= vectors:
+            raise NgageError(
+                f"the elite of {elite} must be fewer than the {vectors} weight vectors"
+            )
+        if self.evaluations and self.evaluations < vectors:
+            raise NgageError(f"evaluations must allow one generation of {vectors} weight vectors")
+        return GaussianEA(
+            population=vectors,
+            elite=elite,
+            sigma=self.sigma or GaussianEA.sigma,
+            patience=math.inf if self.no_restarts else GaussianEA.patience,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvolveOptions(Options):
+    population: int = 16
+    set: Params | None = None
+    max_nodes: int | None = None
+    max_neurons: int | None = None
+    max_connections: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("population", self.population, 2, _MOST_TREES)
+        for what, limit in Caps()._asdict().items():
+            check_whole(f"max-{what}", getattr(self, f"max_{what}"), 1, limit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Options):
+    fresh: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("population", self.population, 2, _MOST_VECTORS)

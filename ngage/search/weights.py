@@ -1,0 +1,33 @@
+"""The search with the topology held fixed."""
+
+import numpy as np
+
+from ngage.learning import Effort, Halt, Learner, Optimizer, practise
+from ngage.network import Network
+from ngage.search.streams import stream
+from ngage.tasks import Task
+
+
+class WeightSearch:
+    """Its generations are the optimiser's own."""
+
+    patience = 500  # rounds with no better champion before a run with no budget ends
+
+    def __init__(
+        self, network: Network, task: Task, optimizer: Optimizer, seed: int, *, fresh: bool
+    ) -> None:
+        self.task, self.optimizer = task, optimizer
+        known = np.full(len(network.weights), not fresh)
+        self.champion = Learner(network, optimizer.start(network, known, stream(seed)))
+        if not fresh:
+            self.champion = self.champion.considering(network, task)
+
+    @property
+    def invalid(self) -> dict[str, int]:
+        return {}
+
+    def advance(self, generations: float, evaluations: float, halt: Halt) -> Effort:
+        """One round: a spell, or as much of it as the budgets allow."""
+        spell = int(min(self.optimizer.spell, generations, evaluations / self.optimizer.population))
+        self.champion, effort = practise(self.champion, self.optimizer, self.task, spell, halt)
+        return effort
