@@ -1,0 +1,47 @@
+"""Times contenders side by side: on one core, in one process, taking turns."""
+
+import os
+import platform
+import statistics
+import time
+from pathlib import Path
+
+ROUNDS = 5
+
+
+def pin_to_one_core():
+    """Call before importing a peer, so that every thread that it starts is held too."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def machine():
+    names = [x for x in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in x]
+    cpu = names[0].partition(":")[2].strip() if names else platform.machine()
+    return f"{cpu}, Python {platform.python_version()}"
+
+
+def race(contenders, seconds):
+    """Each contender does some work a call, and gives its amount and its best score.
+
+    Gives, for each, its rate in every round and its last score. Its first call is not timed.
+    """
+    for advance in contenders.values():
+        advance()
+    rates, scores = {name: [] for name in contenders}, {}
+    for _ in range(ROUNDS):
+        for name, advance in contenders.items():
+            done, start = 0, time.perf_counter()
+            while (elapsed := time.perf_counter() - start) < seconds:
+                amount, scores[name] = advance()
+                done += amount
+            rates[name].append(done / elapsed)
+    return rates, scores
+
+
+def spread(values, unit=1.0):
+    """The median, then the least and the most."""
+    median, low, high = (f(values) / unit for f in (statistics.median, min, max))
+    digits = (
+        0 if median >= 100 or all(isinstance(v, int) for v in values) else 1 if median >= 10 else 2
+    )
+    return f"{median:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
