@@ -4,8 +4,8 @@ import numpy as np
 
 from ngage.engine.batch import NARROW, Batch, load, prepare, run_sequences
 from ngage.engine.jit import inlined, kernel
-from ngage.engine.randomness import Stream, below
-from ngage.engine.simd import Singles, aligned_zeros, as_rows, filled, where
+from ngage.engine.randomness import Stream, bits
+from ngage.engine.simd import Rows, Singles, Vector, aligned_zeros, as_rows, where
 from ngage.network import Floats, Topology
 from ngage.tasks.scorer import SCORING, Scorer
 
@@ -14,6 +14,7 @@ _ROUND_STEPS = LONGEST * (LONGEST + 1)
 # What a string is worth: every length divides it, so sums are exact and ties are true ties.
 _WORTH = 2520
 _SHARES = np.array([0] + [_WORTH // n for n in range(1, LONGEST + 1)], np.float32)
+_PICKS_A_DRAW, _FRACTION = 5, np.uint64(2**48 - 1)
 
 
 def stream_scorer(topology: Topology, rounds: int) -> Scorer:
@@ -25,17 +26,50 @@ def stream_scorer(topology: Topology, rounds: int) -> Scorer:
 
 
 @inlined
-def _deal(lengths: np.ndarray, shares: Singles, lane: int, lanes: int, stream: Stream) -> None:
+def _deal(lengths: np.ndarray, edges: Singles, lane: int, stream: Stream) -> None:
     """Shuffle the strings, and mark where the 1s of each begin and end."""
-    step = 0
-    for last in range(len(lengths) - 1, -1, -1):
-        pick = below(stream, last + 1)
+    at, drawn = np.uint64(lane), np.uint64(0)
+    for dealt in range(len(lengths)):
+        if dealt % _PICKS_A_DRAW == 0:
+            drawn = bits(stream) >> np.uint64(16)
+        # A fraction of 48 bits: its product's whole part is the pick, and the rest is used again.
+        last = np.uint64(len(lengths) - 1 - dealt)
+        drawn = (drawn & _FRACTION) * (last + np.uint64(1))
+        pick = drawn >> np.uint64(48)
         n = lengths[pick]
-        lengths[pick] = lengths[last]
-        lengths[last] = n
-        shares[np.uint64((step + n) * lanes + lane)] = _SHARES[n]
-        step += 2 * n
-        shares[np.uint64(step * lanes + lane)] = -_SHARES[n]
+        lengths[pick], lengths[last] = lengths[last], n
+        run = np.uint64(n) * np.uint64(NARROW)
+        edges[at + run] = _SHARES[n]
+        at += run + run
+        edges[at] = -_SHARES[n]
+
+
+@inlined
+def _write_symbols(edges: Rows, inputs: Rows, steps: int, width: int, stride: int) -> None:
+    share = edges[0]
+    for step in range(steps):
+        symbol = where(share > 0.0, 1.0, share)
+        if width == 2:
+            inputs[2 * step * stride] = 1.0 - symbol
+        inputs[(step * width + width - 1) * stride] = symbol
+        share += edges[step + 1]
+
+
+@inlined
+def _collect(edges: Rows, outputs: Rows, steps: int, width: int, stride: int) -> Vector:
+    """Sum the shares of the steps that were predicted, and wipe the edges for the next deal."""
+    share = total = edges[0]
+    for step in range(steps):
+        earned = share
+        share += edges[step + 1]
+        edges[step + 1] = 0.0
+        target = where(share > 0.0, 1.0, share)
+        for unit in range(width):
+            error = outputs[(step * width + width - 1 - unit) * stride] - target
+            earned = where(error * error < 0.25, earned, 0.0)
+            target = 1.0 - target
+        total += earned
+    return total
 
 
 @kernel(SCORING)
@@ -44,11 +78,9 @@ def _score(
 ) -> None:
     lanes, width = batch.program.lanes, batch.program.inputs
     size = len(data) // (1 + 2 * width)
-    steps, parts = size // lanes - 1, lanes // NARROW
-    # A step's share is what predicting the next symbol there earns: nothing on a 0.
-    shares, inputs, outputs = data[:size], data[size : size + size * width], data[-size * width :]
-    share_rows, input_rows = as_rows(shares, NARROW), as_rows(inputs, NARROW)
-    output_rows = as_rows(outputs, NARROW)
+    steps, stride = size // lanes - 1, lanes // NARROW
+    # Summed over time, the edges give each step's share: what predicting the next symbol earns.
+    edges, inputs, outputs = data[:size], data[size : size + size * width], data[-size * width :]
     lengths = np.empty(steps // _ROUND_STEPS * LONGEST, np.uint8)
     for index in range(len(lengths)):
         lengths[index] = 1 + index % LONGEST
@@ -56,30 +88,19 @@ def _score(
 
     for first in range(0, len(population), lanes):
         live = min(lanes, len(population) - first)
-        for lane in range(live):
-            _deal(lengths, shares, lane, lanes, stream)
-        for part in range(parts):
-            share = filled(share_rows[0], 0.0)
-            for step in range(steps + 1):
-                share += share_rows[step * parts + part]
-                share_rows[step * parts + part] = share
-                symbol = where(share > 0.0, 1.0, share)
-                input_rows[step * width * parts + part] = 1.0 - symbol
-                input_rows[(step * width + width - 1) * parts + part] = symbol
-
+        # Each narrow vector of lanes has its edges to itself, which keeps them in the L1 cache.
+        for start in range(0, live, NARROW):
+            own = edges[start * (steps + 1) :]
+            for lane in range(min(NARROW, live - start)):
+                _deal(lengths, own, lane, stream)
+            _write_symbols(
+                as_rows(own, NARROW), as_rows(inputs[start:], NARROW), steps, width, stride
+            )
         load(batch, population, first)
         run_sequences(batch, inputs, outputs, steps)
-
-        for part in range(parts):
-            total = filled(share_rows[0], 0.0)
-            for step in range(steps):
-                share = share_rows[step * parts + part]
-                share_rows[step * parts + part] = 0.0
-                for unit in range(width):
-                    row = (step * width + unit) * parts + part
-                    error = output_rows[row] - input_rows[row + width * parts]
-                    share = where(error * error < 0.25, share, 0.0)
-                total += share
-            as_rows(earned, NARROW)[part] = total
+        for start in range(0, live, NARROW):
+            own, predicted = edges[start * (steps + 1) :], as_rows(outputs[start:], NARROW)
+            total = _collect(as_rows(own, NARROW), predicted, steps, width, stride)
+            as_rows(earned[start:], NARROW)[0] = total
         for lane in range(live):
             scores[first + lane] = earned[lane] / (_WORTH * len(lengths))

@@ -25,6 +25,7 @@ class Learner:
     network: Network  # with the best weights so far
     state: Any  # the optimiser's
     fitness: float = -math.inf  # the network's, in float64; never NaN
+    estimate: float = -math.inf  # the best score that the optimiser has seen
     spells: int = 0
 
     @property
@@ -46,4 +47,8 @@ def practise(
     spell = optimizer.advance(learner.state, learner.network, task, generations, halt)
     learner = replace(learner, state=spell.state, spells=learner.spells + 1)
     effort = Effort(spell.generations, spell.evaluations, spell.steps)
-    return learner.considering(learner.network.with_weights(spell.weights), task), effort
+    # Float64 is slow, so only a contender gets it.
+    if spell.estimate >= learner.estimate and spell.estimate > learner.fitness:
+        contender = learner.network.with_weights(spell.weights)
+        learner = replace(learner, estimate=spell.estimate).considering(contender, task)
+    return learner, effort

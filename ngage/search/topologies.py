@@ -15,6 +15,7 @@ from ngage.tasks import Task
 
 YOUTH = 3  # spells during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
+OUTSIZE = 2  # times the median size
 _ATTEMPTS = 20
 _OPERATOR_ODDS = {"cross": 0.3, "regrow": 0.2, "insert": 0.2, "hoist": 0.15, "mutate_gene": 0.15}
 
@@ -103,10 +104,17 @@ class TopologySearch:
         network = blueprint.network(weights)
         return Individual(blueprint, Learner(network, self.optimizer.start(network, known, rng)))
 
+    def _spells(self, evaluations: float) -> list[int]:
+        """Generations for each tree. An outsize one gets fewer, so that it cannot hog the time."""
+        sizes = np.array([one.blueprint.topology.size for one in self.population])
+        shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
+        wanted = np.ceil(self.optimizer.spell * shares).cumsum()
+        affordable = evaluations / self.optimizer.population
+        granted = np.floor(wanted * min(affordable, wanted[-1]) / wanted[-1])
+        return [int(spell) for spell in np.diff(granted, prepend=0)]
+
     def _learn(self, evaluations: float, halt: Halt) -> Effort:
-        count, optimizer = len(self.population), self.optimizer
-        affordable = int(min(count * optimizer.spell, evaluations / optimizer.population))
-        spells = [len(range(index, affordable, count)) for index in range(count)]
+        count, optimizer, spells = len(self.population), self.optimizer, self._spells(evaluations)
         # The largest go first, so that no worker is left with a long job at the end.
         order = sorted(range(count), key=lambda i: -self.population[i].blueprint.topology.size)
         jobs = {
