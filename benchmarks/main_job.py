@@ -39,9 +39,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         print(f"The very first run: {timed(folder, 'evolve', 'scn', '--seed', seeds[0])[0]:.1f} s")
         print(f"check: {spread([timed(folder, 'check', 'scn')[0] for _ in seeds])} s\n")
-        print(
-            "| grammar | solved | seconds | weights | right up to n | million steps a second, one core |"
-        )
+        print("| grammar | solved | seconds | weights | right up to n | million steps a second |")
         print("|---|---|---|---|---|---|")
         for grammar in ("scn", "srn"):
             runs = [timed(folder, "evolve", grammar, "--seed", seed) for seed in seeds]

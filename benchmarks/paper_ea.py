@@ -24,7 +24,7 @@ def prepare_ngage(hidden):
         result = ngage.train(
             network, seed=0, fresh=True, no_stop=True, generations=generations, **paper
         )
-        return result.steps, result.fitness
+        return result.steps
 
     return advance
 
@@ -38,17 +38,17 @@ def main():
     from peers import paper_ea_deap, paper_ea_jax, paper_ea_numpy
 
     print(machine(), "\n")
-    print("| hidden units | contender | million steps a second | ngage's lead | fitness reached |")
-    print("|---|---|---|---|---|")
+    print("| hidden units | contender | million steps a second | ngage's lead |")
+    print("|---|---|---|---|")
     for hidden in arguments.hidden:
         batches = [runs for runs in JAX_BATCHES if runs == 1 or runs * hidden <= 256]
         jax = {f"JAX, {runs} at once": paper_ea_jax.prepare(hidden, runs) for runs in batches}
         others = {"numpy": paper_ea_numpy.prepare(hidden), "DEAP": paper_ea_deap.prepare(hidden)}
-        rates, scores = race({"ngage": prepare_ngage(hidden)} | jax | others, arguments.seconds)
+        rates = race({"ngage": prepare_ngage(hidden)} | jax | others, arguments.seconds)
         for name in ("ngage", max(jax, key=lambda name: median(rates[name])), *others):
             lead = median(rates["ngage"]) / median(rates[name])
             rate = spread(rates[name], 1e6)
-            print(f"| {hidden} | {name} | {rate} | {lead:,.1f}x | {scores[name]:.2f} |", flush=True)
+            print(f"| {hidden} | {name} | {rate} | {lead:,.1f}x |", flush=True)
 
 
 if __name__ == "__main__":

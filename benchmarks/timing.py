@@ -21,21 +21,20 @@ def machine():
 
 
 def race(contenders, seconds):
-    """Each contender does some work a call, and gives its amount and its best score.
+    """Each contender does some work a call, and gives its amount. The first call is not timed.
 
-    Gives, for each, its rate in every round and its last score. Its first call is not timed.
+    Gives each one's rate in every round.
     """
     for advance in contenders.values():
         advance()
-    rates, scores = {name: [] for name in contenders}, {}
+    rates = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, advance in contenders.items():
             done, start = 0, time.perf_counter()
             while (elapsed := time.perf_counter() - start) < seconds:
-                amount, scores[name] = advance()
-                done += amount
+                done += advance()
             rates[name].append(done / elapsed)
-    return rates, scores
+    return rates
 
 
 def spread(values, unit=1.0):

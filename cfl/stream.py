@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LENGTHS = range(1, 11)
 DEFAULT_UP_TO = 1_000
-MAX_UP_TO = 100_000
+MAX_UP_TO = 10_000
 
 
 class Strings(NamedTuple):

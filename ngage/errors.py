@@ -12,8 +12,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """The tail of a message about an unknown name: the nearest known one, or else all of a few."""
     names = sorted(set(known))
     by_lower_case = {known_name.lower(): known_name for known_name in names}
-    if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
-        return f"; did you mean '{by_lower_case[nearest[0]]}'?"
+    if near := get_close_matches(name.lower(), by_lower_case):
+        # Swapped letters are the commonest slip, and difflib rates them no higher than others.
+        nearest = max(near, key=lambda other: sorted(other) == sorted(name.lower()))
+        return f"; did you mean '{by_lower_case[nearest]}'?"
     return f"; expected one of: {', '.join(names)}" if 0 < len(names) <= 12 else ""
 
 

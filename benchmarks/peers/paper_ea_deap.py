@@ -41,6 +41,6 @@ def prepare(hidden):
         parents = random.choices(elite, range(ELITE, 0, -1), k=POPULATION - ELITE)
         children = [tools.mutGaussian(creator.Individual(p), 0, SIGMA, 1)[0] for p in parents]
         population[:] = elite + children
-        return POPULATION * STEPS, elite[0].fitness.values[0]
+        return POPULATION * STEPS
 
     return advance

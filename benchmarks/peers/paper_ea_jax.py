@@ -74,7 +74,7 @@ def prepare(hidden, runs):
 
     def advance():
         nonlocal carried
-        carried, best = jax.block_until_ready(compiled(carried))
-        return runs * GENERATIONS_A_CALL * POPULATION * STEPS, float(best.max())
+        carried, _ = jax.block_until_ready(compiled(carried))
+        return runs * GENERATIONS_A_CALL * POPULATION * STEPS
 
     return advance

@@ -34,6 +34,6 @@ def prepare(hidden):
         children = elite[:, rng.integers(ELITE, size=(2, POPULATION - ELITE)).min(axis=0)]
         children += SIGMA * rng.standard_normal(children.shape, np.float32)
         weights[:] = np.hstack([elite, children])
-        return POPULATION * STEPS, float(scores.max())
+        return POPULATION * STEPS
 
     return advance

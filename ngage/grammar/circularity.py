@@ -57,11 +57,12 @@ def _needs(rule: Rule, slot: Slot, summaries: _Summaries) -> list[Slot]:
 
 
 def _circular(rule: Rule, cycle: list[Slot]) -> Fault:
+    cycle = [slot for slot in cycle[1:] if not slot.key.startswith(INHERITED)]
+    written = [slot for slot in cycle if slot.owner == OWN and slot.key not in DERIVED]
+    start = cycle.index(min(written, key=lambda slot: rule.definitions[slot.key].at))
     labels = [
         rule.definitions[key].label if owner == OWN else f"{rule.children[owner].alias}.{key}"
-        for owner, key in cycle
-        if not key.startswith(INHERITED)
+        for owner, key in cycle[start:] + cycle[: start + 1]
     ]
-    written = [rule.definitions[key] for owner, key in cycle if owner == OWN and key not in DERIVED]
-    first = min(definition.at for definition in written)
-    return Fault(first, f"circular definition: {' needs '.join(labels[:12])}")
+    chain = " needs ".join(labels if len(labels) < 12 else [*labels[:10], "...", labels[-1]])
+    return Fault(rule.definitions[cycle[start].key].at, f"circular definition: {chain}")
