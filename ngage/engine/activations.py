@@ -74,3 +74,20 @@ def activate(code: int, x: Vector) -> Vector:
     if code == FLOOR:
         return floor(x)
     return _between(x, 0.0, 1.0)
+
+
+@inlined
+def slope(code: int, y: Vector) -> Vector:
+    """An activation's derivative at the point where its value is y."""
+    if code == LOGISTIC:
+        return y * (1.0 - y)
+    if code == TANH:
+        return 1.0 - y * y
+    one = filled(y, 1.0)
+    if code == LINEAR:
+        return one
+    if code == RELU:
+        return where(y > 0.0, one, 0.0)
+    if code == CLAMP:
+        return where(y * (1.0 - y) > 0.0, one, 0.0)
+    return filled(y, 0.0)

@@ -213,6 +213,27 @@ def as_tiles(*call: Any) -> Rows:
     return builder.bitcast(rows, signature.return_type.llvm)
 
 
+def _add_halves(builder: Any, value: Any, lanes: int) -> Any:
+    """Add a vector's halves together until it has so many lanes."""
+    while (half := value.type.count // 2) >= lanes:
+        picks = (ir.VectorType(_INT32, half)(list(range(at, at + half))) for at in (0, half))
+        value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+    return value
+
+
+@_operation(lambda tile, like: like)
+def fold(*call: Any) -> Vector:
+    """`fold(tile, like)`: the sum of the rows of like's type that a tile is made of."""
+    _, builder, signature, tile, _ = call
+    return _add_halves(builder, tile, signature.return_type.lanes)
+
+
+@_operation(lambda x: x.element)
+def lane_sum(*call: Any) -> Any:
+    _, builder, _, x = call
+    return builder.extract_element(_add_halves(builder, x, 1), _INT32(0))
+
+
 @_operation(lambda rows, count: rows)
 def skip(*call: Any) -> Rows:
     """`skip(rows, count)`: the rows from `count` on, which may be negative."""

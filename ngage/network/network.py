@@ -1,6 +1,7 @@
 """A topology with values for its weights."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -59,6 +60,10 @@ class Network:
     def with_weights(self, weights: ArrayLike) -> "Network":
         """A new network with the same topology."""
         return Network(self.topology, weights, self.extras)
+
+    def observing(self, neurons: Sequence[int]) -> "Network":
+        """The same network with these neurons as its outputs."""
+        return Network(replace(self.topology, outputs=tuple(neurons)), self.weights)
 
     def run(self, inputs: ArrayLike, *, resets: ArrayLike = ()) -> Floats:
         """Run a sequence from the initial state: (steps, inputs) -> (steps, outputs), float64.

@@ -61,6 +61,17 @@ class Topology:
         """The indices of the weights that an optimiser may change."""
         return tuple(index for index, spec in enumerate(self.specs) if spec.trainable)
 
+    @cached_property
+    def state_slots(self) -> tuple[Source, ...]:
+        """Each past value that must be remembered, inputs aside: by delay, then by neuron."""
+        longest: dict[int, int] = {}
+        for connection in self.connections:
+            for neuron, delay in connection.sources:
+                if self.neurons[neuron].activation:
+                    longest[neuron] = max(delay, longest.get(neuron, 0))
+        pairs = sorted((delay + 1, n) for n, most in longest.items() for delay in range(most))
+        return tuple(Source(neuron, delay) for delay, neuron in pairs)
+
     @property
     def size(self) -> int:
         """Neurons plus connections: what decides between two networks of equal fitness."""
