@@ -1,7 +1,7 @@
 """The task of Bodén et al.: predict the next symbol in an unbroken stream of 0^n1^n strings."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.tasks import Assessment, Task
+from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 LENGTHS = range(1, 11)
 DEFAULT_UP_TO = 1_000
 MAX_UP_TO = 10_000
+_SHORT_BIAS, _TRAINING_STRINGS = 0.35, 50_000
 
 
 class Strings(NamedTuple):
@@ -71,8 +73,19 @@ class ZerosOnes(Task):
     activation = Activation.LOGISTIC
     goal = 1.0
 
-    def __init__(self, rounds: int = 3) -> None:
-        self.rounds = rounds
+    def __init__(self, *, rounds: int = 3, lesson_steps: int = 330) -> None:
+        """A search scores `rounds` strings of each length, after `lesson_steps` of any training."""
+        self.rounds, self.lesson_steps = rounds, lesson_steps
+
+    @cached_property
+    def examples(self) -> Examples:
+        """Mostly short strings, without which gradient descent rarely finds a counter."""
+        drawn = np.random.default_rng(0).geometric(_SHORT_BIAS, _TRAINING_STRINGS)
+        lengths = np.minimum(drawn, LENGTHS[-1])
+        symbols = write_strings(self.inputs, lengths.tolist()).symbols.astype(np.float32)
+        starts = 2 * (lengths.cumsum() - lengths)
+        starts = starts[starts + self.lesson_steps < len(symbols)]
+        return Examples(symbols[:-1], symbols[1:], starts, self.lesson_steps, episodes=1)
 
     def scorer(self, topology: Topology) -> "Scorer":
         from cfl.stream_kernel import stream_scorer

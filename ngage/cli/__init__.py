@@ -3,6 +3,7 @@
 import io
 import sys
 
+from ngage.cli import reproduce  # noqa: F401 (registers its command)
 from ngage.cli.commands import app
 from ngage.errors import NgageError
 

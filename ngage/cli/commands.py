@@ -53,6 +53,9 @@ def evolve(
     optimizer: p.Optimizer = None,
     sigma: p.Sigma = None,
     elite: p.Elite = None,
+    learning_rate: p.LearningRate = None,
+    truncation: p.Truncation = None,
+    sgd: p.Sgd = False,
     no_restarts: p.NoRestarts = False,
     max_nodes: p.MaxNodes = None,
     max_neurons: p.MaxNeurons = None,
@@ -81,6 +84,9 @@ def train(
     optimizer: p.Optimizer = None,
     sigma: p.Sigma = None,
     elite: p.Elite = None,
+    learning_rate: p.LearningRate = None,
+    truncation: p.Truncation = None,
+    sgd: p.Sgd = False,
     no_restarts: p.NoRestarts = False,
     workers: p.Workers = None,
     as_json: p.Json = False,
@@ -95,17 +101,22 @@ def _search(
     from ngage.cli.display import describe, live_progress
     from ngage.runs.folder import NewFolder
 
-    interrupted = False
-    try:
+    def run() -> "ngage.Result":
         with live_progress() as show:
-            result = verb(
-                out=NewFolder(source) if out is None else out, on_progress=show, **options
-            )
+            return verb(out=NewFolder(source) if out is None else out, on_progress=show, **options)
+
+    finish(run, describe, as_json)
+
+
+def finish(run: Callable[[], Any], describe: Callable[[Any], str], as_json: bool) -> None:
+    """Run a long job and print its result, or after Ctrl-C what it has so far."""
+    status = 0
+    try:
+        result = run()
     except ngage.Interrupted as interruption:
-        result, interrupted = interruption.result, True
+        result, status = interruption.result, INTERRUPTED
     print(json.dumps(result.to_dict()) if as_json else describe(result))
-    if interrupted:
-        raise typer.Exit(INTERRUPTED)
+    raise typer.Exit(status)
 
 
 @app.command()

@@ -9,31 +9,45 @@ from ngage.runs import Progress, Result
 
 
 @contextmanager
-def live_progress() -> Iterator[Callable[[Progress], None] | None]:
-    """On standard error, a line for each new champion, above a live count. In a pipe, nothing."""
+def live_status() -> Iterator[Callable[..., None] | None]:
+    """On standard error, `show(status, *lines)` keeps a live status under the lines so far.
+
+    In a pipe there is no `show`.
+    """
     if not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(stderr=True, highlight=False)
-    best = None
+    console = Console(stderr=True)
+    with console.status("Starting (the very first run compiles the engine)") as spinner:
 
-    with console.status("Starting (the very first run compiles the engine)") as status:
-
-        def show(progress: Progress) -> None:
-            nonlocal best
-            if progress.network is not best:
-                best = progress.network
-                console.print(
-                    f"generation {progress.generations:>5,}   "
-                    f"fitness {_fitness(progress.fitness):<8}   {best.topology}",
-                    style="dim",
-                )
-            status.update(Text(f"{_effort(progress)}; Ctrl-C keeps the best so far"))
+        def show(status: str, *lines: str) -> None:
+            for line in lines:
+                console.print(Text(line, "dim"))
+            spinner.update(Text(f"{status}; Ctrl-C keeps what there is so far"))
 
         yield show
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Progress], None] | None]:
+    """A line for each new champion, above a count of the work done."""
+    best = None
+
+    def report(progress: Progress) -> None:
+        nonlocal best
+        line = (
+            f"generation {progress.generations:>5,}   "
+            f"fitness {_fitness(progress.fitness):<9}   {progress.network.topology}"
+        )
+        if show:
+            show(_effort(progress), *[line] * (progress.network is not best))
+        best = progress.network
+
+    with live_status() as show:
+        yield report if show else None
 
 
 def describe(result: Result) -> str:
@@ -44,6 +58,7 @@ def describe(result: Result) -> str:
         ("Fitness", _fitness(result.fitness)),
         ("Tested", result.assessment.summary),
         *(("Invalid", f"{counted(n, 'tree')}: {why}") for why, n in result.invalid.items()),
+        *(("Note", note) for note in result.notes),
         ("Saved", str(result.path)),
         ("Seed", str(result.seed)),
     ]

@@ -34,11 +34,20 @@ Evaluations = Annotated[
 ]
 Time = Annotated[float | None, _option("--time", "SECONDS", "A budget in time.")]
 NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no longer improving.")]
-Optimizer = Annotated[str | None, _option("--optimizer", "NAME", "For the weights: gaussian.")]
+Optimizer = Annotated[
+    str | None, _option("--optimizer", "NAME", "For the weights: gaussian or bptt.")
+]
 Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation. Default: 0.5.")]
 Elite = Annotated[
     int | None, _option("--elite", "N", "Weight vectors that are kept. Default: a fifth.")
 ]
+LearningRate = Annotated[
+    float | None, _option("--learning-rate", "R", "For bptt. Default: 0.01, or 0.2 with --sgd.")
+]
+Truncation = Annotated[
+    int | None, _option("--truncation", "N", "Steps that bptt unfolds. Default: 10.")
+]
+Sgd = Annotated[bool, _option("--sgd", None, "For bptt: plain gradient descent, not Adam.")]
 NoRestarts = Annotated[bool, _option("--no-restarts", None, "Never restart stagnant weights.")]
 Fresh = Annotated[bool, _option("--fresh", None, "Start from new weights, not the file's.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Threads. Default: one a core.")]

@@ -159,6 +159,12 @@ def floor(*call: Any) -> Vector:
 
 
 @_operation(lambda x: x)
+def sqrt(*call: Any) -> Vector:
+    _, builder, signature, x = call
+    return _call_llvm(builder, "sqrt", signature.return_type, [x])
+
+
+@_operation(lambda x: x)
 def low_bits_as_exponent(*call: Any) -> Vector:
     """The float whose exponent field is the lowest bits of x."""
     _, builder, signature, x = call

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.evaluation import Evaluator
-from ngage.grammar.graphs import reachable
 from ngage.grammar.limits import MAX_NODES
 from ngage.grammar.rules import Child, Gene, Read, Resolved, Rule, gene_key
 from ngage.grammar.values import Plain, show
 from ngage.network import Activation
+from ngage.network.graphs import reachable
 
 _LARGEST_INT_GENE = 2**53
 
@@ -93,7 +93,7 @@ class Family:
             if production.weight > 0:
                 turned_on[production.rule.symbol].append(index)
         symbols = reachable(
-            self.start,
+            [self.start],
             lambda symbol: [c.symbol for i in turned_on[symbol] for c in self.possible_children(i)],
         )
         self.alternatives = {symbol: turned_on[symbol] for symbol in symbols}

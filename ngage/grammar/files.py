@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ngage.errors import suggestion
 from ngage.grammar.diagnostics import Fault, GrammarError, Position
-from ngage.grammar.graphs import reachable
 from ngage.grammar.limits import MAX_FILE_BYTES
 from ngage.grammar.parser import parse
 from ngage.grammar.syntax import Declaration, File, Import, Name, RuleText
+from ngage.network.graphs import reachable
 
 # In a wheel the grammars lie inside the package, and in a checkout beside it.
 _PACKAGE = Path(__file__).parents[1]
@@ -97,7 +97,7 @@ def _winner(name: str, rivals: list[File], imports: dict[File, list[File]]) -> D
     standing = list(rivals)
     for file in rivals:
         if len(standing) > 1 and file in standing:
-            beaten = set(reachable(file, imports.__getitem__)[1:])
+            beaten = set(reachable([file], imports.__getitem__)[1:])
             standing = [rival for rival in standing if rival not in beaten]
     first = standing[0].declarations[name]
     for other in (file.declarations[name] for file in rivals):

@@ -11,7 +11,6 @@ from ngage.grammar import syntax
 from ngage.grammar.diagnostics import Fault, Faults, Position
 from ngage.grammar.files import Merged
 from ngage.grammar.functions import MAKE_NEURONS
-from ngage.grammar.graphs import reachable
 from ngage.grammar.rules import (
     DERIVED,
     OWN,
@@ -34,6 +33,7 @@ from ngage.grammar.rules import (
 from ngage.grammar.scopes import WORDS, Scope, walk
 from ngage.grammar.symbols import attributes_by_symbol, check_symbols
 from ngage.grammar.values import Type
+from ngage.network.graphs import reachable
 
 INDEX = "index"
 _RESERVED = (*PORTS, *DERIVED, *WORDS, "task")
@@ -236,7 +236,7 @@ def _check_input_neurons(grammar: Resolved) -> None:
     below: dict[str, set[str]] = defaultdict(set)
     for rule in grammar.rules:
         below[rule.symbol].update(child.symbol for child in rule.children)
-    reached = set(reachable(grammar.start, below.__getitem__))
+    reached = set(reachable([grammar.start], below.__getitem__))
     for rule in grammar.rules:
         if rule.symbol in reached and rule.symbol != grammar.start:
             for definition in rule.definitions.values():

@@ -5,9 +5,9 @@ from collections import defaultdict
 from ngage.errors import suggestion
 from ngage.grammar.diagnostics import Faults
 from ngage.grammar.files import Merged
-from ngage.grammar.graphs import reachable
 from ngage.grammar.rules import DERIVED, PORTS
 from ngage.grammar.syntax import Assign, Child, Name, RuleText
+from ngage.network.graphs import reachable
 
 
 def check_symbols(merged: Merged) -> None:
@@ -56,7 +56,7 @@ def attributes_by_symbol(rules: list[RuleText]) -> dict[str, frozenset[str]]:
     for symbol in by_symbol:
         sources = [
             given(rule)
-            for source in reachable(symbol, copied)
+            for source in reachable([symbol], copied)
             for rule in by_symbol[source]
             if rule.body or _children(rule)[0].repeat
         ]
@@ -67,7 +67,7 @@ def attributes_by_symbol(rules: list[RuleText]) -> dict[str, frozenset[str]]:
         wanted = {name.name: name for rule in alternatives for name in _assigned(rule)}
         for rule in alternatives:
             # A copy that leads back to the symbol lacks only what some other rule lacks.
-            if rule.body or symbol not in reachable(_children(rule)[0].symbol.name, copied):
+            if rule.body or symbol not in reachable([_children(rule)[0].symbol.name], copied):
                 for name in sorted(wanted.keys() - given(rule)):
                     faults.add(
                         rule.at,

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngage.engine.randomness import new_stream
-from ngage.errors import NgageError
 from ngage.learning.gaussian_kernels import BEST, Breeding, State, run_generations
+from ngage.learning.population import scatter, widen
 from ngage.learning.protocol import Halt, Spell
 from ngage.network import Network, Topology, WeightKind
-from ngage.network.weights import draw_weights
 from ngage.tasks import Task
 
-MAX_POPULATION_WEIGHTS = 150_000_000
 _WEIGHT_STEPS_PER_CALL = 500_000_000  # some tens of milliseconds
 
 
@@ -28,22 +26,16 @@ class GaussianEA:
     stop_at: float = math.inf  # an estimate that ends a spell
     spell: int = 100
 
+    def remarks(self, topology: Topology) -> list[str]:
+        return []
+
+    def can_train(self, topology: Topology) -> bool:
+        return bool(topology.trainable)
+
     def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> State:
-        specs = network.topology.specs
-        if self.population * len(specs) > MAX_POPULATION_WEIGHTS:
-            raise NgageError(
-                f"{self.population:,} vectors of {len(specs):,} weights are past the limit of "
-                f"{MAX_POPULATION_WEIGHTS:,} weights in a population"
-            )
-        population = draw_weights(specs, rng, self.population)
-        kept = known | np.array([not spec.trainable for spec in specs], bool)
-        population[:, kept] = network.weights[kept]
-        noisy = known & np.array([spec.kind is WeightKind.REAL for spec in specs], bool)
-        population[1:, noisy] += rng.normal(0, self.sigma, (self.population - 1, noisy.sum()))
-        with np.errstate(over="ignore"):
-            singles = population.astype(np.float32)
+        population = scatter(network, known, self.population, self.sigma, rng)
         marks = np.array([-math.inf, -math.inf, 0])
-        return State(singles, singles[0].copy(), marks, new_stream(rng))
+        return State(population, population[0].copy(), marks, new_stream(rng))
 
     def advance(
         self, state: State, network: Network, task: Task, generations: int, halt: Halt
@@ -59,8 +51,7 @@ class GaussianEA:
             if halt():
                 break
 
-        weights, trainable = network.weights.copy(), list(topology.trainable)
-        weights[trainable] = state.best[trainable]
+        weights = widen(network, state.best)
         evaluations = done * self.population
         estimate = float(state.marks[BEST])
         return Spell(state, weights, estimate, done, evaluations, evaluations * scorer.steps)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ngage.network import Floats, Network
+from ngage.network import Floats, Network, Topology
 from ngage.tasks import Task
 
 Halt = Callable[[], bool]
@@ -31,6 +31,12 @@ class Optimizer(Protocol):
     @property
     def spell(self) -> int:
         """Generations in a spell: enough to outweigh the cost of starting one."""
+
+    def remarks(self, topology: Topology) -> list[str]:
+        """What a user should know about how it will do on this topology."""
+
+    def can_train(self, topology: Topology) -> bool:
+        """Whether it can change any of the weights."""
 
     def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> Any:
         """A first state. `known` marks the network's weights that are worth going on from."""

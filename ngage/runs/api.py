@@ -13,7 +13,8 @@ from ngage.grammar.grammar import Params
 from ngage.network import Network
 from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
 from ngage.runs.loop import run
-from ngage.runs.options import EvolveOptions, TrainOptions, check_whole, choose_seed
+from ngage.runs.optimizers import make_optimizer
+from ngage.runs.options import EvolveOptions, TrainOptions, check_whole, choose_seed, choose_threads
 from ngage.runs.result import Result
 from ngage.tasks import Assessment, Task, check_fit, find_task
 
@@ -38,10 +39,10 @@ def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> R
     )
     from ngage.search import TopologySearch
 
-    executor = ThreadPoolExecutor(chosen.threads, "ngage")
+    executor = ThreadPoolExecutor(choose_threads(chosen.workers), "ngage")
 
     def begin() -> TopologySearch:
-        optimizer = chosen.make_optimizer()
+        optimizer = make_optimizer(chosen)
         return TopologySearch(
             sampler, task, optimizer, seed, size=chosen.population, executor=executor
         )
@@ -60,12 +61,13 @@ def train(network: NetworkLike, task: str | Task = "0n1n", **options: Any) -> Re
     chosen = TrainOptions.of(options)
     network, task, seed = _network(network), find_task(task), choose_seed(chosen.seed)
     check_fit(network, task)
-    if not network.topology.trainable:
-        raise NgageError("the network has no weights to train: all are fixed or frozen")
     from ngage.search import WeightSearch
 
     def begin() -> WeightSearch:
-        optimizer = chosen.make_optimizer(chosen.population)
+        optimizer = make_optimizer(chosen, chosen.population)
+        if not optimizer.can_train(network.topology):
+            reasons = optimizer.remarks(network.topology) or ["all are fixed or frozen"]
+            raise NgageError(f"{chosen.optimizer} can train none of the weights; {reasons[0]}")
         return WeightSearch(network, task, optimizer, seed, fresh=chosen.fresh)
 
     return run(begin, chosen, seed, command="train", task=task.name)

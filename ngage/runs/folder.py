@@ -38,9 +38,9 @@ class NewFolder(os.PathLike[str]):
 
 
 class RunFolder:
-    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
+    def __init__(self, path: Path, settings: dict[str, Any], product: str) -> None:
         self.path, self.settings = path, settings
-        self.network_path = path / Network.FILE_NAME
+        self.product = path / product  # the file that the run is for
 
     def record(self, result: dict[str, Any] | None = None) -> None:
         content = _HEADER | {"settings": self.settings, "result": result}
@@ -48,26 +48,28 @@ class RunFolder:
 
 
 @contextlib.contextmanager
-def claim(out: str | os.PathLike[str], settings: dict[str, Any]) -> Iterator[RunFolder]:
-    """Take a folder that holds no run. If the run leaves no network, give it back."""
+def claim(
+    out: str | os.PathLike[str], settings: dict[str, Any], product: str = Network.FILE_NAME
+) -> Iterator[RunFolder]:
+    """Take a folder that holds no run. If the run leaves no product, give it back."""
     path = Path(out)
     try:
         made = isinstance(out, NewFolder) or not path.exists()
         if isinstance(out, NewFolder):
             path = out.create()
         path.mkdir(parents=True, exist_ok=True)
-        if (path / Network.FILE_NAME).exists() or (path / RECORD).exists():
+        if (path / product).exists() or (path / RECORD).exists():
             raise NgageError(f"{path} already holds a run; choose another folder for --out")
         (path / RECORD).touch(exist_ok=False)  # only one of two racing runs gets past this
     except OSError as error:
         reason = "it is a file" if os.path.isfile(path) else error.strerror  # noqa: PTH113
         raise NgageError(f"cannot use {path} as the run's folder: {reason}") from None
-    folder = RunFolder(path, settings)
+    folder = RunFolder(path, settings, product)
     try:
         folder.record()
         yield folder
     finally:
-        if not folder.network_path.exists():
+        if not folder.product.exists():
             with contextlib.suppress(OSError):
                 (path / RECORD).unlink()
                 if made:

@@ -65,7 +65,8 @@ class _Run:
             ending=ending,
             assessment=search.task.assess(search.champion.network),
             invalid=search.invalid,
-            path=self.folder.network_path if self.folder else None,
+            notes=tuple(search.optimizer.remarks(search.champion.network.topology)),
+            path=self.folder.product if self.folder else None,
         )
 
     @property
@@ -82,7 +83,7 @@ class _Run:
         if champion.merit > self.merit:
             self.merit, self.flat_rounds = champion.merit, 0
             if self.folder:
-                champion.network.save(self.folder.network_path)
+                champion.network.save(self.folder.product)
 
     def _ending(self) -> Ending | None:
         search, options = self.search, self.options

@@ -11,10 +11,8 @@ from typing import Any, Self
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Caps
 from ngage.grammar.grammar import Params
-from ngage.learning import Optimizer
 from ngage.runs.result import Progress
 
-OPTIMIZERS = ("gaussian",)
 _MOST_WORKERS = 1_024
 _MOST_TREES = 10_000
 _MOST_VECTORS = 100_000
@@ -32,6 +30,12 @@ def _check_positive(name: str, value: object) -> None:
     real = isinstance(value, Real) and not isinstance(value, bool)
     if value is not None and not (real and 0 < float(value) < math.inf):  # type: ignore[arg-type]
         raise NgageError(f"{name} must be a number above 0, not {value!r}")
+
+
+def choose_threads(workers: int | None) -> int:
+    check_whole("workers", workers, 1, _MOST_WORKERS)
+    affinity = getattr(os, "sched_getaffinity", None)
+    return int(workers or (len(affinity(0)) if affinity else os.cpu_count() or 1))
 
 
 def choose_seed(seed: int | None) -> int:
@@ -53,6 +57,9 @@ class Options:
     optimizer: str = "gaussian"
     sigma: float | None = None
     elite: int | None = None
+    learning_rate: float | None = None
+    truncation: int | None = None
+    sgd: bool = False
     no_restarts: bool = False
     workers: int | None = None
     on_progress: Callable[[Progress], None] | None = None
@@ -73,36 +80,12 @@ class Options:
         check_whole("elite", self.elite, 1)
         _check_positive("time", self.time)
         _check_positive("sigma", self.sigma)
-        if self.optimizer not in OPTIMIZERS:
-            hint = suggestion(str(self.optimizer), OPTIMIZERS)
-            raise NgageError(f"unknown optimizer '{self.optimizer}'{hint}")
+        _check_positive("learning-rate", self.learning_rate)
+        check_whole("truncation", self.truncation, 1)
 
     @property
     def has_budget(self) -> bool:
         return any((self.generations, self.evaluations, self.time))
-
-    @property
-    def threads(self) -> int:
-        affinity = getattr(os, "sched_getaffinity", None)
-        return self.workers or (len(affinity(0)) if affinity else os.cpu_count() or 1)
-
-    def make_optimizer(self, vectors: int | None = None) -> Optimizer:
-        from ngage.learning.gaussian import GaussianEA
-
-        vectors = int(vectors or GaussianEA.population)
-        elite = int(self.elite or max(1, vectors // 5))
-        if elite >= vectors:
-            raise NgageError(
-                f"the elite of {elite} must be fewer than the {vectors} weight vectors"
-            )
-        if self.evaluations and self.evaluations < vectors:
-            raise NgageError(f"evaluations must allow one generation of {vectors} weight vectors")
-        return GaussianEA(
-            population=vectors,
-            elite=elite,
-            sigma=self.sigma or GaussianEA.sigma,
-            patience=math.inf if self.no_restarts else GaussianEA.patience,
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,4 +109,4 @@ class TrainOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole("population", self.population, 2, _MOST_VECTORS)
+        check_whole("population", self.population, 1, _MOST_VECTORS)

@@ -37,6 +37,7 @@ class Result(Progress):
     ending: Ending
     assessment: Assessment
     invalid: dict[str, int]  # trees that made no network, by reason
+    notes: tuple[str, ...]  # what the user should know about how the run went
     path: Path | None  # of the saved network, if the run had a folder
 
     def to_dict(self) -> dict[str, Any]:
@@ -51,12 +52,13 @@ class Result(Progress):
             "weights": len(topology.trainable),
             "correct_up_to": self.assessment.correct_up_to,
             "invalid": self.invalid,
+            "notes": list(self.notes),
         }
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a run. `result` has the best so far."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result

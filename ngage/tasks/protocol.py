@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ngage.errors import NgageError, counted
 from ngage.network import Activation, Network, Topology
+from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
@@ -34,6 +35,11 @@ class Task(ABC):
     @abstractmethod
     def scorer(self, topology: Topology) -> "Scorer":
         """The quick float32 estimate of `score` that guides a search among weights."""
+
+    @property
+    def examples(self) -> Examples | None:
+        """Inputs with targets, if the task has any, for optimisers that follow gradients."""
+        return None
 
     @abstractmethod
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:

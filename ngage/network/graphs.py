@@ -1,4 +1,4 @@
-"""The one graph search that the checks share."""
+"""The one graph search that everything shares."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
@@ -6,9 +6,12 @@ from typing import TypeVar
 Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def reachable(start: Vertex, successors: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
-    """The start and all that it leads to, nearest first."""
-    found, seen = [start], {start}
+def reachable(
+    starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
+) -> list[Vertex]:
+    """The starts and all that they lead to, nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
     for vertex in found:
         for successor in successors(vertex):
             if successor not in seen:

@@ -1,0 +1,90 @@
+"""What every experiment is given, and what it gives back."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from ngage.learning import Halt
+from ngage.network.storage import write_atomically
+
+Outcome = TypeVar("Outcome")
+_QUEUED_A_THREAD = 16  # enough that one long run leaves no thread idle
+
+
+@dataclass(frozen=True, kw_only=True)
+class Laboratory:
+    runs: int
+    seed: int
+    rounds: int  # of each length, in the paper's fitness
+    folder: Path | None
+    executor: Executor
+    threads: int
+    halt: Halt
+    on_progress: Callable[[str], None] | None
+
+    def perform(self, what: str, jobs: Iterable[Callable[[], Outcome]]) -> Iterator[Outcome]:
+        """The jobs' outcomes in order, until Ctrl-C. There may be no end to the jobs."""
+        waiting = iter(jobs)
+        queue: deque[Future[Outcome]] = deque()
+        done = 0
+        try:
+            while not self.halt():
+                room = self.threads * _QUEUED_A_THREAD - len(queue)
+                queue.extend(map(self.executor.submit, islice(waiting, room)))
+                if not queue:
+                    return
+                yield queue.popleft().result()
+                done += 1
+                if self.on_progress:
+                    self.on_progress(f"{what}: {done:,} done")
+        finally:
+            for future in queue:
+                future.cancel()
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+    def __str__(self) -> str:
+        """As Markdown, aligned so that it also reads well in a terminal."""
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+        lines = [
+            "| " + " | ".join(map(str.ljust, row, widths)) + " |"
+            for row in (self.header, ["-" * width for width in widths], *self.rows)
+        ]
+        return "\n".join([self.title, "", *lines])
+
+
+@dataclass(frozen=True)
+class Findings:
+    cells: list[dict[str, Any]]  # the rows of the CSV
+    tables: list[Table]
+    seed: int = field(default=0, kw_only=True)
+    seconds: float = field(default=0, kw_only=True)
+    path: Path | None = field(default=None, kw_only=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        csv_path = self.path and str(self.path)
+        return {"cells": self.cells, "seed": self.seed, "seconds": self.seconds, "csv": csv_path}
+
+    def write_csv(self, path: Path) -> None:
+        text = io.StringIO()
+        columns = list(dict.fromkeys(key for cell in self.cells for key in cell))
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self.cells)
+        write_atomically(path, text.getvalue())
+
+    def __str__(self) -> str:
+        saved = f"; saved in {self.path}" if self.path else ""
+        footer = f"Seed {self.seed}; {self.seconds:.0f} s{saved}"
+        return "\n\n".join([*map(str, self.tables), footer])

@@ -1,0 +1,69 @@
+"""Single runs with the paper's settings and its criterion of success: one perfect score."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+import ngage
+from cfl.experiments.laboratory import Laboratory
+from cfl.experiments.published import NETWORKS, SIGMAS
+from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from ngage.learning.backprop import SGD_RATE, Backprop
+from ngage.learning.gaussian import GaussianEA
+from ngage.learning.population import widen
+from ngage.network import Network
+from ngage.search.streams import stream
+
+MOST_GENERATIONS = 20_000
+MOST_STRINGS = 10_000
+BPTT_BATCH = Backprop.population  # runs that share the lanes of one vector
+_LESSON_STEPS = 56  # about ten strings between tests of success
+
+
+class Trial(NamedTuple):
+    network: Network | None  # if it succeeded
+    cost: float  # generations run, or strings shown
+
+
+@cache
+def _architecture(name: str, task: str) -> Network:
+    return next(ngage.sample(name, task, seed=0, set={"units": 2}))
+
+
+@cache
+def _lessons(rounds: int) -> ZerosOnesOneHot:
+    return ZerosOnesOneHot(rounds=rounds, lesson_steps=_LESSON_STEPS)
+
+
+def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Trial]:
+    task = ZerosOnes(rounds=lab.rounds)
+    network = _architecture(name, task.name)
+    ea = GaussianEA(population=100, elite=20, sigma=sigma, patience=math.inf, stop_at=task.goal)
+    rng = stream(lab.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
+    state = ea.start(network, np.zeros(len(network.weights), bool), rng)
+    spell = ea.advance(state, network, task, MOST_GENERATIONS, lambda: False)
+    winner = network.with_weights(spell.weights) if spell.estimate >= task.goal else None
+    return [Trial(winner, spell.generations)]
+
+
+def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
+    task = _lessons(lab.rounds)
+    network = _architecture(name, task.name)
+    strings_a_lesson = _LESSON_STEPS / np.diff(task.examples.starts).mean()
+    trials = [Trial(None, MOST_STRINGS)] * BPTT_BATCH
+
+    def note_successes(lessons: int, population: np.ndarray, scores: np.ndarray) -> None:
+        for run in np.flatnonzero(scores >= task.goal):
+            if not trials[run].network:
+                winner = network.with_weights(widen(network, population[run]))
+                trials[run] = Trial(winner, lessons * strings_a_lesson)
+
+    bptt = Backprop(
+        adam=False, rate=SGD_RATE, truncation=10, patience=math.inf, watch=note_successes
+    )
+    rng = stream(lab.seed, NETWORKS.index(name), batch)
+    state = bptt.start(network, np.zeros(len(network.weights), bool), rng)
+    bptt.advance(state, network, task, int(MOST_STRINGS / strings_a_lesson), lambda: False)
+    return trials

@@ -1,0 +1,44 @@
+"""The command that runs the published experiments."""
+
+from typing import Annotated
+
+import typer
+
+from ngage.cli import parameters as p
+from ngage.cli.commands import app, finish
+
+
+@app.command()
+def reproduce(
+    experiment: Annotated[
+        str, typer.Argument(metavar="EXPERIMENT", help="table1, bptt, table3, table4 or figures.")
+    ],
+    runs: Annotated[
+        int | None, typer.Option(metavar="N", help="For each cell. Default: as in the paper.")
+    ] = None,
+    seed: p.Seed = None,
+    out: p.Out = None,
+    single_round: Annotated[
+        bool, typer.Option("--single-round", help="Score one string of each length, not three.")
+    ] = False,
+    workers: p.Workers = None,
+    as_json: p.Json = False,
+) -> None:
+    """Run a published experiment, and set our figures beside its own."""
+    from cfl import experiments
+    from ngage.cli.display import live_status
+    from ngage.runs.folder import NewFolder
+
+    def run() -> experiments.Findings:
+        with live_status() as show:
+            return experiments.reproduce(
+                experiment,
+                runs=runs,
+                seed=seed,
+                workers=workers,
+                single_round=single_round,
+                out=NewFolder(experiment) if out is None else out,
+                on_progress=show,
+            )
+
+    finish(run, str, as_json)

@@ -1,0 +1,154 @@
+"""The compiled loop of truncated backpropagation through time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ngage.engine.batch import NARROW
+from ngage.engine.denormals import flush_denormals, restore_denormals
+from ngage.engine.interpreter import advance, rewind
+from ngage.engine.jit import inlined, kernel
+from ngage.engine.program import Indices, Program
+from ngage.engine.randomness import Stream, below
+from ngage.engine.reverse import retreat
+from ngage.engine.simd import Rows, Singles, as_rows, lane_sum, skip, sqrt
+from ngage.tasks.examples import Examples
+
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba (2015)
+
+
+class Descent(NamedTuple):
+    adam: bool
+    rate: float
+    interval: int  # steps between updates
+    truncation: int  # steps that an error goes back through; at least the interval
+    pooled: bool  # the lanes are a minibatch for one learner, not a learner each
+
+
+class Block(NamedTuple):
+    """As many learners as there are lanes, each array (weights, lanes); or one, each (weights,)."""
+
+    weights: Singles
+    free: Singles  # 1 where a weight may change, and 0 elsewhere
+    means: Singles  # Adam's two moments
+    squares: Singles
+    sums: Singles  # the gradient, between passes all zero
+
+
+class Memory(NamedTuple):
+    weights: Singles  # (the program's weights, lanes), as are the gradients
+    gradients: Singles
+    tape: Singles  # (rows of a whole episode, lanes), as are the adjoints
+    adjoints: Singles
+    errors: Singles  # (outputs, lanes)
+    starts: Indices  # (lanes,)
+
+
+@inlined
+def _load(program: Program, descent: Descent, block: Block, memory: Memory) -> None:
+    loaded, own = as_rows(memory.weights, NARROW), as_rows(block.weights, NARROW)
+    for row, index in enumerate(program.weights):
+        if descent.pooled:
+            loaded[row] = block.weights[np.uint64(index)]
+        else:
+            loaded[row] = own[index]
+
+
+@inlined
+def _gather(table: Singles, starts: Indices, step: int, rows: Singles) -> None:
+    """Give each lane its episode's row of a table."""
+    for lane in range(NARROW):
+        row = table[np.uint64(starts[lane] + step)]
+        for column in range(len(row)):
+            rows[np.uint64(column * NARROW + lane)] = row[column]
+
+
+@inlined
+def _inject(program: Program, errors: Rows, now: Rows, adjoints: Rows) -> None:
+    """Turn targets into the derivative of half the squared error."""
+    for column, row in enumerate(program.outputs):
+        adjoints[row] += now[row] - errors[column]
+
+
+@inlined
+def _backpropagate(
+    program: Program, examples: Examples, memory: Memory, last: int, fresh: int, truncation: int
+) -> None:
+    """Add up the gradient of the errors of the `fresh` steps that end with `last`."""
+    frame, first = len(program.initial), max(0, last + 1 - truncation)
+    tape, shares = as_rows(memory.tape, NARROW), as_rows(memory.adjoints, NARROW)
+    weights, gradients = as_rows(memory.weights, NARROW), as_rows(memory.gradients, NARROW)
+    memory.adjoints[first * frame * NARROW : (last + 1 + program.depth) * frame * NARROW] = 0
+    for back in range(last + 1 - first):
+        position = (last - back + program.depth) * frame
+        now, adjoints = skip(tape, position), skip(shares, position)
+        if back < fresh:
+            _gather(examples.targets, memory.starts, last - back, memory.errors)
+            _inject(program, as_rows(memory.errors, NARROW), now, adjoints)
+        retreat(program, weights, gradients, now, adjoints)
+
+
+@inlined
+def _update(
+    program: Program, descent: Descent, block: Block, memory: Memory, steps: int, updates: int
+) -> None:
+    gradients, sums = as_rows(memory.gradients, NARROW), as_rows(block.sums, NARROW)
+    for row, index in enumerate(program.weights):
+        if descent.pooled:
+            block.sums[np.uint64(index)] += lane_sum(gradients[row])
+        else:
+            sums[index] += gradients[row]
+        gradients[row] = 0.0
+
+    weights, free = as_rows(block.weights, NARROW), as_rows(block.free, NARROW)
+    means, squares = as_rows(block.means, NARROW), as_rows(block.squares, NARROW)
+    share, rate = 1 / (steps * (NARROW if descent.pooled else 1)), descent.rate
+    if descent.adam:
+        rate *= np.sqrt(1 - _BETA_2**updates) / (1 - _BETA_1**updates)
+    for row in range(len(block.weights) // NARROW):
+        direction = sums[row] * share
+        sums[row] = 0.0
+        if descent.adam:
+            means[row] += (direction - means[row]) * (1 - _BETA_1)
+            squares[row] += (direction * direction - squares[row]) * (1 - _BETA_2)
+            direction = means[row] / (sqrt(squares[row]) + _EPSILON)
+        weights[row] -= direction * free[row] * rate
+
+
+@kernel()
+def descend(
+    program: Program,
+    examples: Examples,
+    descent: Descent,
+    block: Block,
+    memory: Memory,
+    stream: Stream,
+    episodes: int,
+    updates: int,
+) -> int:
+    """Show each lane so many episodes. Takes, and gives, the count of updates so far."""
+    mode = flush_denormals()
+    frame, tape = len(program.initial), as_rows(memory.tape, NARROW)
+    rewind(program, tape)
+    _load(program, descent, block, memory)
+    unapplied = 0
+    for episode in range(episodes):
+        for lane in range(NARROW):
+            memory.starts[lane] = examples.starts[below(stream, len(examples.starts))]
+        fresh = 0
+        for step in range(examples.length):
+            position = (step + program.depth) * frame
+            _gather(examples.inputs, memory.starts, step, memory.tape[position * NARROW :])
+            advance(program, as_rows(memory.weights, NARROW), skip(tape, position))
+            fresh, unapplied, ending = fresh + 1, unapplied + 1, step == examples.length - 1
+            due = unapplied == descent.interval or (ending and episode == episodes - 1)
+            if due or ending:
+                _backpropagate(program, examples, memory, step, fresh, descent.truncation)
+                fresh = 0
+            if due:
+                updates += 1
+                _update(program, descent, block, memory, unapplied, updates)
+                _load(program, descent, block, memory)
+                unapplied = 0
+    restore_denormals(mode)
+    return updates

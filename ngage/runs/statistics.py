@@ -1,0 +1,43 @@
+"""Estimates from many runs, each with its 95% confidence interval."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    """None wherever there were too few runs to say."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def columns(self, name: str) -> dict[str, float | None]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def __format__(self, spec: str) -> str:
+        if self.value is None:
+            return "-"
+        interval = "" if self.low is None else f" ({self.low:{spec}} to {self.high:{spec}})"
+        return f"{self.value:{spec}}{interval}"
+
+
+def percentage(outcomes: Sequence[bool]) -> Estimate:
+    """The share of true outcomes, with Wilson's interval."""
+    if not outcomes:
+        return Estimate()
+    successes = int(sum(outcomes))
+    low, high = stats.binomtest(successes, len(outcomes)).proportion_ci(method="wilson")
+    return Estimate(100 * successes / len(outcomes), 100 * float(low), 100 * float(high))
+
+
+def bootstrap(values: Sequence[float], statistic: Callable[..., Any] = np.mean) -> Estimate:
+    """A statistic, with the percentile interval of its resamples: runs are far from normal."""
+    if len(values) < 2:
+        return Estimate(*map(float, values))
+    interval = stats.bootstrap(
+        (values,), statistic, method="percentile", n_resamples=2_000, rng=np.random.default_rng(0)
+    ).confidence_interval
+    return Estimate(float(statistic(values)), float(interval.low), float(interval.high))

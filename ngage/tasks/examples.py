@@ -1,0 +1,16 @@
+"""What a task gives an optimiser that follows gradients."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Examples(NamedTuple):
+    """Rows of inputs and targets. An episode runs `length` of them, from the initial state."""
+
+    inputs: NDArray[np.float32]  # (rows, inputs)
+    targets: NDArray[np.float32]  # (rows, outputs)
+    starts: NDArray[np.int64]  # the rows at which an episode may begin
+    length: int
+    episodes: int  # that each learner is shown in a generation
