@@ -3,11 +3,8 @@
 python benchmarks/paper_ea.py [--hidden 2 16 64] [--seconds 1]
 """
 
-import argparse
-from statistics import median
-
 from peers.paper import ELITE, POPULATION, SIGMA
-from timing import machine, pin_to_one_core, race, spread
+from timing import beside_jax, options, pin_to_one_core
 
 JAX_BATCHES = (1, 4, 16, 64)
 
@@ -29,27 +26,15 @@ def prepare_ngage(hidden):
     return advance
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hidden", type=int, nargs="+", default=[2, 16, 64])
-    parser.add_argument("--seconds", type=float, default=1, help="for each turn")
-    arguments = parser.parse_args()
-    pin_to_one_core()
+def contenders(hidden):
     from peers import paper_ea_deap, paper_ea_jax, paper_ea_numpy
 
-    print(machine(), "\n")
-    print("| hidden units | contender | million steps a second | ngage's lead |")
-    print("|---|---|---|---|")
-    for hidden in arguments.hidden:
-        batches = [runs for runs in JAX_BATCHES if runs == 1 or runs * hidden <= 256]
-        jax = {f"JAX, {runs} at once": paper_ea_jax.prepare(hidden, runs) for runs in batches}
-        others = {"numpy": paper_ea_numpy.prepare(hidden), "DEAP": paper_ea_deap.prepare(hidden)}
-        rates = race({"ngage": prepare_ngage(hidden)} | jax | others, arguments.seconds)
-        for name in ("ngage", max(jax, key=lambda name: median(rates[name])), *others):
-            lead = median(rates["ngage"]) / median(rates[name])
-            rate = spread(rates[name], 1e6)
-            print(f"| {hidden} | {name} | {rate} | {lead:,.1f}x |", flush=True)
+    batches = [runs for runs in JAX_BATCHES if runs * hidden <= 256]
+    jax = {runs: paper_ea_jax.prepare(hidden, runs) for runs in batches}
+    others = {"numpy": paper_ea_numpy.prepare(hidden), "DEAP": paper_ea_deap.prepare(hidden)}
+    return prepare_ngage(hidden), jax, others
 
 
 if __name__ == "__main__":
-    main()
+    pin_to_one_core()
+    beside_jax(contenders, options(__doc__, hidden=[2, 16, 64]))

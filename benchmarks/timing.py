@@ -1,5 +1,6 @@
 """Times contenders side by side: on one core, in one process, taking turns."""
 
+import argparse
 import os
 import platform
 import statistics
@@ -44,3 +45,24 @@ def spread(values, unit=1.0):
         0 if median >= 100 or all(isinstance(v, int) for v in values) else 1 if median >= 10 else 2
     )
     return f"{median:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
+
+
+def options(description, hidden):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--hidden", type=int, nargs="+", default=hidden)
+    parser.add_argument("--seconds", type=float, default=1, help="for each turn")
+    return parser.parse_args()
+
+
+def beside_jax(contenders, arguments):
+    """Print a table. `contenders(hidden)` gives ngage, JAX by batch size, and others by name."""
+    print(machine(), "\n")
+    print("| hidden units | contender | million steps a second | ngage's lead |\n|---|---|---|---|")
+    for hidden in arguments.hidden:
+        ours, batches, others = contenders(hidden)
+        jax = {f"JAX, {runs} at once": advance for runs, advance in batches.items()}
+        rates = race({"ngage": ours} | jax | others, arguments.seconds)
+        medians = {name: statistics.median(values) for name, values in rates.items()}
+        for name in ("ngage", max(jax, key=medians.get), *others):
+            lead = "" if name == "ngage" else f"{medians['ngage'] / medians[name]:,.1f}x"
+            print(f"| {hidden} | {name} | {spread(rates[name], 1e6)} | {lead} |", flush=True)

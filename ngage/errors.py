@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
 
 
 class NgageError(Exception):
@@ -17,6 +19,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
         nearest = max(near, key=lambda other: sorted(other) == sorted(name.lower()))
         return f"; did you mean '{by_lower_case[nearest]}'?"
     return f"; expected one of: {', '.join(names)}" if 0 < len(names) <= 12 else ""
+
+
+def as_path(given: object, what: str) -> Path:
+    if not isinstance(given, str | PathLike) or given == "":
+        raise NgageError(f"expected {what}, got {given!r:.60}")
+    return Path(given)
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,17 +4,7 @@ The population is the last axis, whole generations run inside one jit, strings a
 counting instead of sorting, the output's logistic is skipped, and several runs go at once.
 """
 
-import os
-
-os.environ["XLA_FLAGS"] = (
-    "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512 "
-    + os.environ.get("XLA_FLAGS", "")
-)
-
-import jax
-import jax.numpy as jnp
-from jax import lax
-
+from peers.jax_setup import jax, jnp, lax
 from peers.paper import ELITE, LENGTHS, POPULATION, SIGMA, STEPS, weight_count
 
 GENERATIONS_A_CALL = 10

@@ -147,10 +147,14 @@ def sample(
     count: Annotated[int, typer.Option(metavar="N", help="How many.")] = 1,
     seed: p.Seed = None,
     set: p.Set = None,
+    max_nodes: p.MaxNodes = None,
     as_json: p.Json = False,
 ) -> None:
     """Print random networks of a grammar, as JSON, one a line."""
-    for network in ngage.sample(grammar, task, count=count, seed=seed, set=p.params(set)):
+    params = p.params(set)
+    for network in ngage.sample(
+        grammar, task, count=count, seed=seed, set=params, max_nodes=max_nodes
+    ):
         print(json.dumps(network.to_dict()))
 
 

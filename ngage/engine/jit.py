@@ -2,12 +2,15 @@
 
 import hashlib
 import inspect
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+
+from ngage.interrupts import deferring_ctrl_c
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +32,7 @@ def kernel(signature: Any = None) -> Callable[[Function], Function]:
             dispatcher = njit(cache=True, **_OPTIONS)(function)
         except RuntimeError:  # no folder is writable
             dispatcher = njit(**_OPTIONS)(function)
+        dispatcher.compile = _uninterrupted(dispatcher.compile)
         if signature is not None:
             dispatcher.compile(signature)
             dispatcher.disable_compile()
@@ -41,6 +45,19 @@ def inlined(function: Function) -> Function:
     """Compile a function into the kernels that call it. It cannot allocate arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, njit(forceinline=True, **options, **_OPTIONS)(function))
+
+
+def _uninterrupted(compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Ctrl-C inside one of LLVM's callbacks is lost, or breaks the compilation; so it waits."""
+
+    def compile_whole(signature: Any) -> Any:
+        with deferring_ctrl_c(heard := threading.Event()):
+            compiled = compile_(signature)
+        if heard.is_set():
+            raise KeyboardInterrupt
+        return compiled
+
+    return compile_whole
 
 
 @cache

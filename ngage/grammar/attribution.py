@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ngage.grammar.diagnostics import Fault
 from ngage.grammar.evaluation import Evaluator
 from ngage.grammar.family import Family
 from ngage.grammar.functions import whole
@@ -42,8 +41,6 @@ class AttributedTree(Evaluator):
         self.values: list[dict[str, Any]] = [{} for _ in tree]
         self._children: list[list[list[int]]] = []  # by node, then by item
         self._parents = [(0, 0)] * len(tree)  # each node's parent, and its item there
-        if excess := caps.excess("nodes", len(tree)):
-            raise Fault(self.rules[0].at, excess)
         for position in range(len(tree)):
             self._link(position)
 
@@ -54,6 +51,10 @@ class AttributedTree(Evaluator):
 
     def evaluate_all(self) -> None:
         """Each value waits on a stack for those that it needs, so nothing recurses."""
+        try:
+            self.workshop.admit_tree(len(self.tree), sum(rule.parts for rule in self.rules))
+        except Refusal as refusal:
+            raise refusal.placed(self.rules[0].at) from None
         waiting = [
             (node, key)
             for node, rule in enumerate(self.rules)

@@ -37,9 +37,15 @@ class GrammarError(NgageError):
 class Fault(GrammarError):  # noqa: N818
     """One thing that is wrong at one place. In a search, it makes one individual invalid."""
 
-    def __init__(self, at: Position, message: str) -> None:
-        super().__init__(at, message)
-        self.at, self.message = at, message
+    def __init__(self, at: Position, message: str, limit: str = "") -> None:
+        """`limit` names the limit or cap that was passed, if one was."""
+        super().__init__(at, message, limit)
+        self.at, self.message, self.limit = at, message, limit
+
+    @property
+    def gist(self) -> object:
+        """Equal for faults that are the same. A limit is passed, wherever and by however much."""
+        return self.limit or (self.at, self.message)
 
     def __str__(self) -> str:
         return f"{self.at}: {self.message}\n{self.at.excerpt()}"

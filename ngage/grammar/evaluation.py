@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ngage.grammar.diagnostics import Fault
 from ngage.grammar.functions import operate
 from ngage.grammar.limits import Caps
 from ngage.grammar.rules import Apply, Choose, Code, Constant, Fold, Literal, Read
@@ -49,7 +48,7 @@ class Evaluator:
                             result = self.evaluate(operand, node)
                     return result
         except Refusal as refusal:
-            raise Fault(at, str(refusal)) from None
+            raise refusal.placed(at) from None
 
     def _apply(self, call: Apply, node: int) -> Any:
         function = call.function

@@ -13,6 +13,7 @@ from ngage.errors import counted
 from ngage.grammar.attribution import AttributedTree
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.family import Family
+from ngage.grammar.rules import PORTS
 from ngage.grammar.trees import Tree
 from ngage.grammar.values import Link, NeuronId, Weight
 from ngage.grammar.workshop import Refusal, unite
@@ -59,11 +60,26 @@ class Blueprint:
         return described
 
 
-def extract(attributed: AttributedTree) -> Blueprint:
+class Wiring(NamedTuple):
+    inputs: list[NeuronId]
+    outputs: list[NeuronId]
+    order: list[NeuronId]  # in which the neurons can be computed
+    links: dict[Link, Weight]
+    makers: dict[Link, tuple[int, str]]
+
+
+def wire(attributed: AttributedTree) -> Wiring:
     """Raises `Fault` if the modules do not add up to a network for the task."""
-    inputs, outputs = _ports(attributed)
+    inputs, outputs = ([source[0][0] for source in attributed.values[0][port]] for port in PORTS)
     links, makers = _connections(attributed)
     order = _order(attributed, inputs, outputs, makers)
+    _check_ports(attributed, inputs, outputs)  # last, as the one fault that may be the task's
+    return Wiring(inputs, outputs, order, links, makers)
+
+
+def extract(attributed: AttributedTree) -> Blueprint:
+    """Raises `Fault` if the tree is invalid."""
+    inputs, outputs, order, links, makers = wire(attributed)
     place = {neuron: index for index, neuron in enumerate(order)}
     indices: dict[WeightId, int] = {}
     specs: list[WeightSpec] = []
@@ -107,9 +123,13 @@ def extract(attributed: AttributedTree) -> Blueprint:
     return Blueprint(attributed.family, attributed.tree, topology, tuple(indices), modules)
 
 
-def _ports(attributed: AttributedTree) -> tuple[list[NeuronId], list[NeuronId]]:
-    root, values, task = attributed.rules[0], attributed.values[0], attributed.family.task
-    inputs, outputs = ([source[0][0] for source in values[port]] for port in ("inputs", "outputs"))
+def _check_ports(
+    attributed: AttributedTree, inputs: list[NeuronId], outputs: list[NeuronId]
+) -> None:
+    root, task = attributed.rules[0], attributed.family.task
+    for port, neurons in zip(PORTS, (inputs, outputs), strict=True):
+        if not neurons:
+            raise Fault(root.definitions[port].at, f"the network has no {port}")
     made = {id_ for id_, neuron in attributed.workshop.neurons.items() if not neuron.activation}
     if set(inputs) != made:
         message = (
@@ -120,7 +140,6 @@ def _ports(attributed: AttributedTree) -> tuple[list[NeuronId], list[NeuronId]]:
         if len(have) != want:
             message = f"the network has {counted(len(have), port)}, but the task has {want}"
             raise Fault(root.definitions[f"{port}s"].at, message)
-    return inputs, outputs
 
 
 def _connections(
@@ -137,7 +156,7 @@ def _connections(
             try:
                 unite(links, made)
             except Refusal as refusal:
-                raise Fault(rule.definitions[key].at, str(refusal)) from None
+                raise refusal.placed(rule.definitions[key].at) from None
     return links, makers
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ngage.errors import suggestion
+from ngage.errors import as_path, suggestion
 from ngage.grammar.diagnostics import Fault, GrammarError, Position
 from ngage.grammar.limits import MAX_FILE_BYTES
 from ngage.grammar.parser import parse
@@ -32,8 +32,8 @@ def bundled_names() -> list[str]:
 
 def locate(grammar: str | os.PathLike[str]) -> Path:
     """A path as it is, or else the bundled grammar of that name."""
-    name = os.fspath(grammar)
-    if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for some names)
+    name = str(as_path(grammar, "a grammar's path or name"))
+    if os.path.isfile(name):
         return Path(name)
     if name.removesuffix(".ag") in bundled_names():
         return BUNDLED / f"{name.removesuffix('.ag')}.ag"
@@ -82,7 +82,7 @@ def _find_import(line: Import, folder: Path) -> Path:
     if not line.path.lower().endswith(".ag"):
         raise Fault(line.at, f"only .ag files can be imported, not '{line.path}'")
     for candidate in (folder / line.path, BUNDLED / line.path):
-        if os.path.isfile(candidate):  # noqa: PTH113
+        if os.path.isfile(candidate):
             return candidate
     hint = suggestion(
         line.path, (file.name for at in (folder, BUNDLED) for file in at.glob("*.ag"))

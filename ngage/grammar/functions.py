@@ -86,20 +86,25 @@ def _input_neurons(shop: Workshop, site: Site, n: float) -> Sources:
 
 @_function("previous", Type.SOURCES, sources=Type.SOURCES, k=Type.NUMBER)
 def _previous(shop: Workshop, _: Site, sources: Sources, k: float = 1.0) -> Sources:
-    steps = whole(k, "a delay", 1)
+    steps = whole(k, "a delay", 0)
     longest = steps + max((delay for source in sources for _, delay in source), default=0)
     if longest > MAX_DELAY:
-        raise Refusal(f"this makes a delay of {longest:,}, past the limit of {MAX_DELAY:,}")
+        raise Refusal(
+            f"this makes a delay of {longest:,.15g}, past the limit of {MAX_DELAY:,}", "delay"
+        )
     shop.charge(len(sources), new_members=True)
     return {tuple([(id_, delay + steps) for id_, delay in source]): None for source in sources}
 
 
 def _multiply(shop: Workshop, count: int, factors: int, pairs: Any) -> Sources:
     if factors > MAX_FACTORS:
-        raise Refusal(f"this makes a product of {factors} sources, past the limit of {MAX_FACTORS}")
+        raise Refusal(
+            f"this makes a product of {factors} sources, past the limit of {MAX_FACTORS}", "factors"
+        )
     if count > MAX_CONNECTIONS:
         raise Refusal(
-            f"this makes {count:,} products, past the limit of {MAX_CONNECTIONS:,} connections"
+            f"this makes {count:,} products, past the limit of {MAX_CONNECTIONS:,} connections",
+            "connections",
         )
     shop.charge(count, new_members=True)
     return {tuple(sorted(a + b)): None for a, b in pairs}

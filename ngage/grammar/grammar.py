@@ -33,7 +33,7 @@ class _AnyTask(NamedTuple):
 _ANY_TASKS = (
     _AnyTask(1, 1, Activation.LOGISTIC),
     _AnyTask(2, 3, Activation.LINEAR),
-    _AnyTask(24, 24, Activation.TANH),
+    _AnyTask(784, 24, Activation.TANH),
 )
 _WORDS: dict[str, Plain] = {"true": True, "false": False} | {a.value: a for a in Activation}
 
@@ -51,7 +51,7 @@ class Grammar:
         self.path = Path(path)
         if len(text) > MAX_FILE_BYTES:
             raise GrammarError(f"{path}: the text is past the size limit of 1 MB for a grammar")
-        merged = files.merge(text, self.path)
+        merged = files.merge(text.removeprefix("\ufeff"), self.path)
         self._resolved = resolve(merged)
         self.start, self.rules = self._resolved.start, self._resolved.rules
         check_circularity(self.rules)
@@ -76,8 +76,10 @@ class Grammar:
             try:
                 probe(self.family(task))
             except Fault as fault:
+                if fault.limit and not faults:  # a wider task would only pass it by more
+                    raise
                 faults.append(fault)
-                if fault.args == faults[0].args:
+                if fault.gist == faults[0].gist:
                     continue
             return
         raise faults[0]

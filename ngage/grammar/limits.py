@@ -7,8 +7,8 @@ from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 100
 MAX_NODES = 100_000
-# Members of all the sets that one tree's statements build, which bounds their time and memory.
-MAX_SET_MEMBERS = 20_000_000
+# For evaluating one tree; it bounds the time and the memory. The workshop defines the unit.
+MAX_WORK = 20_000_000
 
 
 class Caps(NamedTuple):
@@ -24,5 +24,5 @@ class Caps(NamedTuple):
         if count <= cap:
             return None
         if cap == self._field_defaults[what]:
-            return f"this makes {count:,.0f} {what}, past the limit of {cap:,} {what}"
-        return f"this makes {count:,.0f} {what}, past the cap of {cap:,} (--max-{what})"
+            return f"this makes {count:,.15g} {what}, past the limit of {cap:,} {what}"
+        return f"this makes {count:,.15g} {what}, past the cap of {cap:,} (--max-{what})"

@@ -56,7 +56,8 @@ def parse(text: str, name: str) -> syntax.File:
 def _unexpected(reading: _Reading, token: Token, accepted: set[str]) -> Fault:
     if reading.unclosed:
         opener = reading.unclosed[-1]
-        if token.type == "$END" or (opener != "{" and token.line != opener.line):
+        overrun = token.line != opener.line and (opener != "{" or token in ("->", ":"))
+        if token.type == "$END" or overrun:
             closed = token.type != "$END" and f" before '{token}' on line {token.line}"
             return Fault(reading.at(opener), f"this '{opener}' is not closed{closed or ''}")
     if "NUMBER" in accepted and "LPAR" in accepted:
@@ -186,6 +187,11 @@ class _Builder(Transformer[Token, Any]):
     def chain(self, first: Expression, *rest: Any) -> Chain:
         pairs = tuple(zip(map(_name, rest[::2]), rest[1::2], strict=True))
         return Chain(first.at, first, pairs, depth=_above(first, *rest[1::2]))
+
+    def comparison(self, first: Expression, *rest: Any) -> Chain:
+        if len(rest) > 2:
+            raise Fault(_at(rest[2]), "comparisons do not chain; write 'a < b and b < c'")
+        return self.chain(first, *rest)
 
     def unary(self, operator: Token, operand: Expression) -> Call:
         return _operation(_at(operator), str(operator), operand)

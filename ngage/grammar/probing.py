@@ -1,26 +1,36 @@
 """Trial derivations at load, for faults that only evaluation shows, such as a cycle.
 
-Each rule is tried until one tree that uses it is valid. A fault that depends on genes or subtrees
-comes and goes, or changes its figures; one that is the same in every trial is the grammar's own.
+Each rule is tried until one tree that uses it is valid. A fault that depends on genes, subtrees or
+ancestors comes and goes, or changes its figures; one that is always the same is the grammar's own.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from ngage.grammar.attribution import AttributedTree
 from ngage.grammar.derivation import Deriver
 from ngage.grammar.diagnostics import Fault
-from ngage.grammar.extraction import Blueprint, extract
+from ngage.grammar.extraction import wire
 from ngage.grammar.family import Domain, Family
 from ngage.grammar.limits import Caps
 from ngage.grammar.trees import Node, Tree
 from ngage.grammar.values import Plain
 
 _TRIALS = 60
-_BUDGET = 3_000_000  # in set members; it keeps a load to about a second
-_NODE_COST = 200
+_DETOURS = 4  # ancestors that a trial may pick at random before it heads for the start
+# In the workshop's units; they keep a load to a second or two.
+_BUDGET_A_RULE, _BUDGET = 2_000_000, 8_000_000
+_NODE_COST = 50
+
+
+class Witness(NamedTuple):
+    tree: Tree
+    size: Caps
 
 
 @dataclass
@@ -33,68 +43,76 @@ class _Extreme(Deriver):
         return domain.values[self.end]
 
 
-def probe(family: Family) -> list[Blueprint]:
-    """Small valid networks that between them use every rule, as far as any were found."""
-    routes = _routes(family)
-    witnesses: list[Blueprint] = []
+def probe(family: Family) -> list[Witness]:
+    """Small valid trees that between them use every rule, as far as any were found."""
+    parents = _parents(family)
+    witnesses: list[Witness] = []
     witnessed: set[int] = set()
+    failures: dict[int, list[Fault]] = defaultdict(list)
     work = 0
     for rule in (rule for rules in family.alternatives.values() for rule in rules):
-        faults: list[Fault] = []
-        for tree in _trials(family, rule, routes) if rule not in witnessed else ():
-            attributed = None
+        allowed = min(_BUDGET, work + _BUDGET_A_RULE)
+        trials, seen = _trials(family, rule, parents), set[Tree]()
+        while rule not in witnessed and work < allowed and (tree := next(trials, None)):
+            work += _NODE_COST * len(tree)
+            if tree in seen:
+                continue
+            seen.add(tree)
+            attributed = AttributedTree(family, tree, Caps())
             try:
-                attributed = AttributedTree(family, tree, Caps())
                 attributed.evaluate_all()
-                witnesses.append(extract(attributed))
+                wiring = wire(attributed)
+                witnesses.append(
+                    Witness(tree, Caps(len(tree), len(wiring.order), len(wiring.links)))
+                )
                 witnessed.update(node.rule for node in tree)
             except Fault as fault:
-                faults.append(fault)
-            work += _NODE_COST * len(tree) + (attributed.workshop.work if attributed else 0)
-            if rule in witnessed or work > _BUDGET:
-                break
-        if rule not in witnessed:
-            _raise_if_constant(faults, family, rule)
-        if work > _BUDGET:
+                failures[rule].append(fault.with_traceback(None))
+            work += attributed.workshop.work
+        if work >= _BUDGET:
             break
+    for rule, faults in failures.items():
+        if rule not in witnessed:
+            _raise_if_constant(faults, family, rule, witnessed)
     return witnesses
 
 
-def _raise_if_constant(faults: list[Fault], family: Family, rule: int) -> None:
-    statements = family.productions[rule].rule.definitions.values()
-    lines = {(statement.at.file, statement.at.line) for statement in statements}
+def _raise_if_constant(faults: list[Fault], family: Family, rule: int, witnessed: set[int]) -> None:
+    starts = [(production.rule.at, index) for index, production in enumerate(family.productions)]
+
+    def owner(fault: Fault) -> int:
+        return max(s for s in starts if s[0].file == fault.at.file and s[0] <= fault.at)[1]
+
     # Faults in the rule itself speak for it, whatever else went wrong in the other trials.
-    telling = [fault for fault in faults if (fault.at.file, fault.at.line) in lines] or faults
-    if len({fault.args for fault in telling}) == 1:
-        raise telling[0]
+    telling = [fault for fault in faults if owner(fault) == rule] or faults
+    first = telling[0]
+    if all(fault.gist == first.gist for fault in telling) and (
+        first.limit or owner(first) not in witnessed
+    ):
+        raise first
 
 
-def _routes(family: Family) -> dict[str, int]:
-    """For each symbol but the start, a rule that has it as a child and is nearer the start."""
-    routes: dict[str, int] = {}
+def _parents(family: Family) -> dict[str, list[int]]:
+    """For each symbol, the rules that have it as a child; the first is nearer the start than it."""
+    parents: dict[str, list[int]] = defaultdict(list)
     for rules in family.alternatives.values():
         for rule in sorted(rules, key=family.smallest_with.__getitem__):
             for child in family.possible_children(rule):
-                if child.symbol != family.start:
-                    routes.setdefault(child.symbol, rule)
-    return routes
+                parents[child.symbol].append(rule)
+    return parents
 
 
-def _trials(family: Family, rule: int, routes: dict[str, int]) -> Iterator[Tree]:
-    """Distinct trees that use the rule, the smallest first."""
+def _trials(family: Family, rule: int, parents: dict[str, list[int]]) -> Iterator[Tree]:
+    """Trees that use the rule, the smallest first."""
     rng = np.random.default_rng(0)
-    seen: set[Tree] = set()
     for trial in range(_TRIALS):
-        if trial < 2:
-            deriver: Deriver = _Extreme(family, rng, 0, end=-trial)
-        else:
-            deriver = Deriver(family, rng, 0)
+        deriver = _Extreme(family, rng, 0, end=-trial) if trial < 2 else Deriver(family, rng, 0)
         tree = _around(deriver, rule, (), slack=trial // 2)
+        detours = _DETOURS if trial >= 2 else 0
         while (symbol := family.symbol_of(tree[0].rule)) != family.start:
-            tree = _around(deriver, routes[symbol], tree, slack=trial // 2)
-        if tree not in seen:
-            seen.add(tree)
-            yield tree
+            parent = parents[symbol][rng.integers(len(parents[symbol])) if detours > 0 else 0]
+            tree, detours = _around(deriver, parent, tree, slack=trial // 2), detours - 1
+        yield tree
 
 
 def _around(deriver: Deriver, rule: int, inner: Tree, slack: int) -> Tree:
@@ -112,4 +130,4 @@ def _around(deriver: Deriver, rule: int, inner: Tree, slack: int) -> Tree:
     if inner:
         places = [place for place, symbol in enumerate(symbols) if symbol == wanted]
         children[deriver.rng.choice(places)] = inner
-    return (Node(rule, tuple(genes), len(symbols)), *(node for child in children for node in child))
+    return tuple(chain([Node(rule, tuple(genes), len(symbols))], *children))

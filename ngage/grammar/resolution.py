@@ -29,6 +29,7 @@ from ngage.grammar.rules import (
     bequest_key,
     gene_key,
     inherited_key,
+    local_key,
 )
 from ngage.grammar.scopes import WORDS, Scope, walk
 from ngage.grammar.symbols import attributes_by_symbol, check_symbols
@@ -36,7 +37,7 @@ from ngage.grammar.values import Type
 from ngage.network.graphs import reachable
 
 INDEX = "index"
-_RESERVED = (*PORTS, *DERIVED, *WORDS, "task")
+_RESERVED = (*WORDS, "task")
 
 
 def resolve(merged: Merged) -> Resolved:
@@ -65,8 +66,8 @@ def resolve(merged: Merged) -> Resolved:
     return resolved
 
 
-def _check_free(name: syntax.Name) -> None:
-    if name.name in _RESERVED:
+def _check_free(name: syntax.Name, *also_taken: str) -> None:
+    if name.name in (*_RESERVED, *also_taken):
         raise Fault(name.at, f"'{name.name}' has a meaning of its own; choose another name")
 
 
@@ -93,7 +94,7 @@ def _constants(merged: Merged, scope: Scope) -> dict[str, Definition]:
         used = [part for part in walk(code) if isinstance(part, Constant) and "." not in part.name]
         for part in used:
             source = merged.declarations[part.name].name.at
-            if source.file == at.file and source >= at:
+            if declaration.keyword == "param" and source.file == at.file and source >= at:
                 raise Fault(part.at, f"'{part.name}' must be declared before it is used")
         constants[key], uses[key] = _definition(at, name, code), [part.name for part in used]
     try:
@@ -110,6 +111,7 @@ def _head(text: syntax.RuleText, scope: Scope) -> Rule:
     )
     children: list[Child] = []
     genes: dict[str, Gene] = {}
+    all_genes = {item.alias for item in text.items if isinstance(item, syntax.Gene)}
     for item in text.items:
         _check_free(item.alias)
         if isinstance(item, syntax.Gene):
@@ -120,7 +122,7 @@ def _head(text: syntax.RuleText, scope: Scope) -> Rule:
             if genes[item.repeat.name].kind != "int":
                 raise Fault(item.repeat.at, "only an 'int' gene can count a repeat")
             repeat = Read(item.repeat.at, Slot(OWN, gene_key(item.repeat.name)))
-        elif any(other.alias == item.repeat for other in text.items) and item.repeat:
+        elif item.repeat and item.repeat in all_genes:
             raise Fault(item.repeat.at, "the gene that counts a repeat must stand before it")
         elif item.repeat:
             repeat = scope.resolve(item.repeat)
@@ -162,6 +164,7 @@ def _define(rule: Rule, text: syntax.RuleText, scope: Scope) -> None:
         needs = (*(Slot(OWN, key) for key in own), *children)
         rule.definitions[name] = Definition(rule.at, name, None, needs)
 
+    rule.parts = sum(1 for d in rule.definitions.values() if d.code for _ in walk(d.code))
     makers = [key for key, d in rule.definitions.items() if any(_calls(d, MAKE_NEURONS))]
     derive("neurons", makers, of_children=True)
     derive("connections", rule.connects, of_children=True)
@@ -171,7 +174,7 @@ def _define(rule: Rule, text: syntax.RuleText, scope: Scope) -> None:
 def _define_body(rule: Rule, text: syntax.RuleText, body: syntax.Body, outer: Scope) -> None:
     lets = [s.name for s in body.statements if isinstance(s, syntax.Let)]
     assigned = [s.name for s in body.statements if isinstance(s, syntax.Assign) and not s.child]
-    _check_distinct(sorted([*lets, *assigned], key=lambda name: name.at))
+    _check_distinct(assigned)
     _check_distinct([*(item.alias for item in text.items), *lets])
     for name in lets:
         _check_free(name)
@@ -182,7 +185,8 @@ def _define_body(rule: Rule, text: syntax.RuleText, body: syntax.Body, outer: Sc
     scope = replace(
         outer,
         genes=frozenset(gene.name for gene in rule.genes),
-        own=frozenset(name.name for name in (*lets, *assigned)),
+        lets=frozenset(name.name for name in lets),
+        own=frozenset(name.name for name in assigned),
         children={child.alias: (index, child) for index, child in enumerate(rule.children)},
         sites=count(),
     )
@@ -206,7 +210,9 @@ def _target(
         if name != "connections":
             raise Fault(at, f"only 'connections' takes '+='{suggestion(name, ['connections'])}")
         return f"+{len(rule.connects)}", name, at
-    if isinstance(statement, syntax.Assign) and statement.child:
+    if isinstance(statement, syntax.Let):
+        return local_key(name), name, at
+    if statement.child:
         index, child = scope.child(statement.child)
         if name not in scope.inherited:
             hint = suggestion(name, scope.inherited)
@@ -214,12 +220,12 @@ def _target(
                 at, f"'{name}' is not an inherited attribute, declared with 'inherit'{hint}"
             )
         return bequest_key(index, inherited_key(name)), f"{child.alias}.{name}", statement.child.at
-    if isinstance(statement, syntax.Assign) and name not in PORTS:
+    if name not in PORTS:
         if name == "connections":
             raise Fault(
                 at, "the children's connections are always kept; write 'connections += ...'"
             )
-        _check_free(statement.name)
+        _check_free(statement.name, *DERIVED)
         if name in scope.inherited:
             raise Fault(
                 at, f"'{name}' is inherited; a rule sets it for a child, as 'child.{name} = ...'"

@@ -1,6 +1,6 @@
 """A grammar with every name resolved: what the checks and the evaluation work on.
 
-Each value of a module has a key. Locals and synthesised attributes go by their names; the
+Each value of a module has a key. Synthesised attributes go by their names; the
 functions below make the keys of the rest, in a way that no name can clash with.
 """
 
@@ -26,6 +26,10 @@ def inherited_key(name: str) -> str:
 def bequest_key(child: int, inherited: str) -> str:
     """The key under which a rule holds what it sets a child's inherited key to."""
     return f"{child}{inherited}"
+
+
+def local_key(name: str) -> str:
+    return "%" + name
 
 
 def gene_key(name: str) -> str:
@@ -111,6 +115,8 @@ class Rule:
     definitions: dict[str, Definition] = field(default_factory=dict)
     attributes: tuple[str, ...] = ()  # the synthesised ones, ports aside
     connects: tuple[str, ...] = ()  # the keys of its `connections +=` statements
+
+    parts: int = 0  # of all its expressions
 
     def __str__(self) -> str:
         return (

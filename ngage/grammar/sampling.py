@@ -31,10 +31,7 @@ class Sampler:
     ) -> None:
         self.family = family
         witnesses = probe(family)
-        sizes = [
-            (len(known.tree), len(known.topology.neurons), len(known.topology.connections))
-            for known in witnesses
-        ]
+        sizes = [witness.size for witness in witnesses]
         needed = map(max, zip((family.smallest[family.start], 0, 0), *sizes, strict=True))
         given = (max_nodes, max_neurons, max_connections)
         self.caps = Caps(

@@ -22,6 +22,7 @@ from ngage.grammar.rules import (
     Slot,
     gene_key,
     inherited_key,
+    local_key,
 )
 from ngage.grammar.values import Type
 from ngage.network import Activation
@@ -43,7 +44,8 @@ class Scope:
     params: frozenset[str]
     inherited: frozenset[str] = frozenset()
     genes: frozenset[str] = frozenset()
-    own: frozenset[str] = frozenset()  # locals and synthesised attributes
+    lets: frozenset[str] = frozenset()
+    own: frozenset[str] = frozenset()  # synthesised attributes
     children: Mapping[str, tuple[int, Child]] = field(default_factory=dict)
     attributes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by symbol
     defining: str | None = None
@@ -87,8 +89,9 @@ class Scope:
         elif name in _LITERALS:
             outer = Literal(at, *_LITERALS[name])
         # In `let width = width * 2`, the right side means the outer name.
-        if name in self.own and not (outer and name == self.defining):
-            return Read(at, Slot(OWN, name))
+        for key, names in ((local_key(name), self.lets), (name, self.own)):
+            if name in names and not (outer and key == self.defining):
+                return Read(at, Slot(OWN, key))
         if outer:
             return outer
         if name in DERIVED and self.sites:
@@ -99,7 +102,9 @@ class Scope:
             raise Fault(
                 at, f"'{name}' is a module; name its ports, '{name}.inputs' or '{name}.outputs'"
             )
-        hint = suggestion(name, [*self.own, *self.genes, *self.inherited, *self.params, *_LITERALS])
+        hint = suggestion(
+            name, [*self.lets, *self.own, *self.genes, *self.inherited, *self.params, *_LITERALS]
+        )
         place = "" if self.sites else " here, where only earlier params and 'task' are in sight"
         raise Fault(at, f"'{name}' is not defined{place}{hint}")
 

@@ -40,8 +40,6 @@ def attributes_by_symbol(rules: list[RuleText]) -> dict[str, frozenset[str]]:
     by_symbol: dict[str, list[RuleText]] = defaultdict(list)
     for rule in rules:
         by_symbol[rule.symbol.name].append(rule)
-    if not any(_assigned(rule) for rule in rules):
-        return dict.fromkeys(by_symbol, frozenset())
 
     def copied(symbol: str) -> list[str]:
         return [_children(rule)[0].symbol.name for rule in by_symbol[symbol] if not rule.body]
@@ -52,20 +50,25 @@ def attributes_by_symbol(rules: list[RuleText]) -> dict[str, frozenset[str]]:
         child = _children(rule)[0]
         return frozenset() if child.repeat else attributes[child.symbol.name]
 
-    attributes: dict[str, frozenset[str]] = {}
+    # Start from every attribute, and take away what a rule lacks until nothing changes.
+    everything = frozenset(name.name for rule in rules for name in _assigned(rule))
+    attributes = dict.fromkeys(by_symbol, everything)
+    copiers: dict[str, list[str]] = defaultdict(list)
     for symbol in by_symbol:
-        sources = [
-            given(rule)
-            for source in reachable([symbol], copied)
-            for rule in by_symbol[source]
-            if rule.body or _children(rule)[0].repeat
-        ]
-        attributes[symbol] = frozenset.intersection(*sources) if sources else frozenset()
+        for source in copied(symbol):
+            copiers[source].append(symbol)
+    waiting = list(by_symbol)
+    while waiting:
+        symbol = waiting.pop()
+        common = frozenset.intersection(*map(given, by_symbol[symbol]))
+        if common != attributes[symbol]:
+            attributes[symbol] = common
+            waiting += copiers[symbol]
 
     faults = Faults()
     for symbol, alternatives in by_symbol.items():
         wanted = {name.name: name for rule in alternatives for name in _assigned(rule)}
-        for rule in alternatives:
+        for rule in alternatives if wanted else ():
             # A copy that leads back to the symbol lacks only what some other rule lacks.
             if rule.body or symbol not in reachable([_children(rule)[0].symbol.name], copied):
                 for name in sorted(wanted.keys() - given(rule)):

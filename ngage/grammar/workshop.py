@@ -2,16 +2,23 @@
 
 from typing import Any, NamedTuple
 
-from ngage.grammar.limits import MAX_SET_MEMBERS, Caps
+from ngage.grammar.diagnostics import Fault, Position
+from ngage.grammar.limits import MAX_WORK, Caps
 from ngage.grammar.values import NeuronId, Product, Weight
 from ngage.network import Activation
 
-# A new product or connection takes about this many times the time and memory of a copied one.
-_NEW_MEMBER_COST = 4
+# A unit of work is one member of a set copied. These take about so many times as long.
+_NEW_MEMBER_COST, _PART_COST = 4, 10
 
 
 class Refusal(Exception):  # noqa: N818
     """A value cannot be computed. Whoever knows the place turns this into a Fault."""
+
+    def __init__(self, message: str, limit: str = "") -> None:
+        self.message, self.limit = message, limit
+
+    def placed(self, at: Position) -> Fault:
+        return Fault(at, self.message, self.limit)
 
 
 class MadeNeuron(NamedTuple):
@@ -52,12 +59,17 @@ class Workshop:
 
     def charge(self, members: int, *, new_members: bool = False) -> None:
         self.work += members * (_NEW_MEMBER_COST if new_members else 1)
-        if self.work > MAX_SET_MEMBERS:
-            raise Refusal(f"this tree's sets pass the limit of {MAX_SET_MEMBERS:,} members in all")
+        if self.work > MAX_WORK:
+            message = f"evaluating this tree is past the limit of {MAX_WORK:,} units of work"
+            raise Refusal(message, "work")
+
+    def admit_tree(self, nodes: int, expression_parts: int) -> None:
+        self._keep_within("nodes", nodes)
+        self.charge(expression_parts * _PART_COST)
 
     def _keep_within(self, what: str, count: int) -> None:
         if excess := self.caps.excess(what, count):
-            raise Refusal(excess)
+            raise Refusal(excess, what)
 
 
 def unite(members: dict[Any, Any], more: dict[Any, Any]) -> dict[Any, Any]:

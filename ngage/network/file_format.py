@@ -17,6 +17,7 @@ VERSION = 1
 MAX_FILE_BYTES = 500_000_000
 _CORE_KEYS = ("format", "version", "inputs", "outputs", "neurons", "connections")
 _DEFAULT_SPEC = WeightSpec()
+_ENCODER = json.JSONEncoder(allow_nan=False)
 
 
 def encode(topology: Topology, weights: Floats, extras: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,15 +65,18 @@ def layout(content: Mapping[str, Any]) -> str:
 
     def text(key: str, value: Any) -> str:
         if key in ("neurons", "connections") and value:
-            return "[\n    " + ",\n    ".join(map(dump, value)) + "\n  ]"
-        return dump(value)
+            return "[\n    " + ",\n    ".join(_dump(entry, key) for entry in value) + "\n  ]"
+        return _dump(value, f'"{key}"')
 
-    dump = json.JSONEncoder(allow_nan=False).encode
-    try:
-        lines = [f"  {dump(key)}: {text(key, value)}" for key, value in content.items()]
-    except (TypeError, ValueError) as error:
-        raise NgageError(f"the network cannot be written as JSON: {error}") from None
+    lines = [f"  {json.dumps(key)}: {text(key, value)}" for key, value in content.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _dump(value: Any, what: str) -> str:
+    try:
+        return _ENCODER.encode(value)
+    except (TypeError, ValueError) as error:
+        raise NgageError(f"the network's {what} cannot be written as JSON: {error}") from None
 
 
 def read(path: Path) -> tuple[Topology, list[float], dict[str, Any]]:
@@ -124,6 +128,8 @@ class _Decoder:
             raise NgageError('"inputs" must list each neuron whose activation is "input", once')
         topology = Topology(inputs, outputs, neurons, connections, tuple(self.specs))
         extras = {key: value for key, value in content.items() if key not in _CORE_KEYS}
+        for key, value in extras.items():
+            _dump(value, f'"{key}"')
         return topology, self.values, extras
 
     def neuron(self, entry: Any, where: str) -> Neuron:

@@ -1,16 +1,16 @@
 """A topology with values for its weights."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ngage.errors import NgageError
+from ngage.errors import NgageError, as_path
 from ngage.network import file_format
 from ngage.network.storage import write_atomically
 from ngage.network.topology import Topology
@@ -46,12 +46,12 @@ class Network:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Network":
         """Read a network file, or the best network of a run's folder. Raises `NgageError`."""
-        file = Path(path)
-        return cls(*file_format.read(file / cls.FILE_NAME if file.is_dir() else file))
+        file = as_path(path, "a network's path")
+        return cls(*file_format.read(file / cls.FILE_NAME if os.path.isdir(file) else file))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the network file. If that fails, whatever was at `path` is left as it was."""
-        write_atomically(Path(path), file_format.layout(self.to_dict()))
+        write_atomically(as_path(path, "a path"), file_format.layout(self.to_dict()))
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the network file."""

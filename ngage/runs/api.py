@@ -10,6 +10,7 @@ import numpy as np
 from ngage.errors import NgageError
 from ngage.grammar import Grammar, Sampler
 from ngage.grammar.grammar import Params
+from ngage.grammar.limits import MAX_NODES
 from ngage.network import Network
 from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
 from ngage.runs.loop import run
@@ -80,12 +81,16 @@ def sample(
     count: int = 1,
     seed: int | None = None,
     set: Params | None = None,
+    max_nodes: int | None = None,
 ) -> Iterator[Network]:
     """Random valid networks of a grammar, with their starting weights."""
-    check_whole("count", count, 1)
+    check_whole("count", count or 0, 1)
+    check_whole("max-nodes", max_nodes, 1, MAX_NODES)
     rng = np.random.default_rng(choose_seed(seed))
     family = _grammar(grammar, set).family(find_task(task), set)
-    sampler = Sampler(family, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS)
+    sampler = Sampler(
+        family, max_nodes=max_nodes, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS
+    )
     return (sampler.draw(rng).network(rng) for _ in range(count))
 
 

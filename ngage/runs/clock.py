@@ -1,18 +1,23 @@
 """The two things that end a run in mid-generation: its time, and Ctrl-C."""
 
 import math
-import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from ngage.interrupts import deferring_ctrl_c
 
 
 class Clock:
     def __init__(self, seconds: float | None) -> None:
         self._started = time.perf_counter()
         self._allowed = seconds or math.inf
-        self.interrupted = False
+        self._stop = threading.Event()
+
+    @property
+    def interrupted(self) -> bool:
+        return self._stop.is_set()
 
     @property
     def seconds(self) -> float:
@@ -23,21 +28,10 @@ class Clock:
 
     @contextmanager
     def hearing_ctrl_c(self) -> Iterator[None]:
-        """The first Ctrl-C asks the run to halt, so that no work is lost; a second one raises."""
-        on_main = threading.current_thread() is threading.main_thread()
-        ours = on_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-
-        def hear(*_: object) -> None:
-            self.interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-
-        if ours:
-            signal.signal(signal.SIGINT, hear)
-        try:
-            yield
-        except BaseException:
-            self.interrupted = True  # the workers must not go on
-            raise
-        finally:
-            if ours:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
+        """Ctrl-C asks the run to halt, so that no work is lost."""
+        with deferring_ctrl_c(self._stop):
+            try:
+                yield
+            except BaseException:
+                self._stop.set()  # the workers must not go on
+                raise

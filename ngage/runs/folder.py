@@ -9,13 +9,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ngage import __version__
-from ngage.errors import NgageError
+from ngage.errors import NgageError, as_path
 from ngage.network import Network
 from ngage.network.storage import write_atomically
 
 RECORD = "run.json"
 _HEADER = {"format": "ngage-run", "version": 1, "ngage": __version__}
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else str(value)
 
 
 class NewFolder(os.PathLike[str]):
@@ -44,7 +50,7 @@ class RunFolder:
 
     def record(self, result: dict[str, Any] | None = None) -> None:
         content = _HEADER | {"settings": self.settings, "result": result}
-        write_atomically(self.path / RECORD, json.dumps(content, indent=2, default=str) + "\n")
+        write_atomically(self.path / RECORD, json.dumps(content, indent=2, default=_plain) + "\n")
 
 
 @contextlib.contextmanager
@@ -52,7 +58,7 @@ def claim(
     out: str | os.PathLike[str], settings: dict[str, Any], product: str = Network.FILE_NAME
 ) -> Iterator[RunFolder]:
     """Take a folder that holds no run. If the run leaves no product, give it back."""
-    path = Path(out)
+    path = as_path(out, "a folder for --out")
     try:
         made = isinstance(out, NewFolder) or not path.exists()
         if isinstance(out, NewFolder):
@@ -62,7 +68,7 @@ def claim(
             raise NgageError(f"{path} already holds a run; choose another folder for --out")
         (path / RECORD).touch(exist_ok=False)  # only one of two racing runs gets past this
     except OSError as error:
-        reason = "it is a file" if os.path.isfile(path) else error.strerror  # noqa: PTH113
+        reason = "it is a file" if os.path.isfile(path) else error.strerror
         raise NgageError(f"cannot use {path} as the run's folder: {reason}") from None
     folder = RunFolder(path, settings, product)
     try:

@@ -78,6 +78,8 @@ class Options:
         check_whole("evaluations", self.evaluations, 1)
         check_whole("workers", self.workers, 1, _MOST_WORKERS)
         check_whole("elite", self.elite, 1)
+        if not callable(self.on_progress or id):
+            raise NgageError(f"on_progress must be a function, not {self.on_progress!r}")
         _check_positive("time", self.time)
         _check_positive("sigma", self.sigma)
         _check_positive("learning-rate", self.learning_rate)

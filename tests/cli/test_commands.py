@@ -74,6 +74,8 @@ def test_check_and_version(capsys):
         (["evolve", "scn", "--popluation", "3"], "--population"),
         (["train", "missing.json"], "cannot read missing.json"),
         (["test", ROOT / "grammars/scn.ag"], "not a network file"),
+        (["test", "x" * 300], "cannot read"),
+        (["evolve", "scn", "--out", ""], "a folder for --out"),
         (["sample", "scn", "--count", "0"], "count"),
     ],
 )

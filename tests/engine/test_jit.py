@@ -37,3 +37,33 @@ def test_kernels_run_where_nothing_is_writable():
     Path("__pycache__").touch()
     blocked = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"), "__pycache__/below")
     assert run_caller(1, **blocked) == run_caller(1, **blocked) == ["2", "0"]
+
+
+INTERRUPTED = """
+import signal
+from numba.extending import overload
+from ngage.engine.jit import kernel
+
+def press():
+    pass
+
+@overload(press)
+def while_compiling():
+    signal.raise_signal(signal.SIGINT)
+    return lambda: None
+
+@kernel()
+def pressing():
+    press()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    pressing()
+except KeyboardInterrupt:
+    print(len(pressing.signatures))
+"""
+
+
+def test_ctrl_c_waits_for_the_compiler():
+    Path("script.py").write_text(INTERRUPTED)
+    assert subprocess.check_output([sys.executable, "script.py"], text=True) == "1\n"

@@ -119,7 +119,11 @@ FAULTS = [
         f"Back: B -> a:C {{ {PORTS}; ¡connections += full_connect(a.outputs, a.inputs) }}\n" + LEAF,
         "rule 'Back' makes a cycle",
     ),
+    (unit("1 if 1 < 2 ¡< 3 else 2"), "do not chain"),
+    ("B -> ¡{ inputs = none\nC -> B", "this '{' is not closed before '->'"),
     # limits
+    (unit("k", items="k:int(20000, 30000)").replace("neurons", "¡neurons"), "limit of 10,000"),
+    (unit(more="let p = ¡previous(n, 1000 + task.inputs)"), "limit of 1,000"),
     (connecting("full_connect(¡previous(previous(n, 1000)), n)"), "limit of 1,000"),
     (connecting("¡full_connect(previous(n), n)", "1001"), "limit of 1,000,000 connections"),
     (unit("3000", "let p = ¡product(n, n)"), "limit of 1,000,000"),
@@ -139,6 +143,32 @@ def test_each_kind_of_fault_is_pointed_at(rules, cause):
     message = refusal(HEAD + rules.replace("¡", "")).splitlines()[0]
     assert cause in message
     assert message.startswith(f"g.ag:{len(before)}:{len(before[-1]) + 1}: ")
+
+
+@pytest.mark.parametrize(
+    ("statements", "cause"),
+    [
+        ("outputs = o; connections += full_connect(o, o)", "cycle"),
+        ("outputs = o; let h = neurons(20000, tanh)", "limit of 10,000"),
+        ("outputs = none", "no outputs"),
+    ],
+)
+def test_a_fault_in_the_start_rule_is_not_put_down_to_the_task(statements, cause):
+    text = f"Net -> {{ inputs = input_neurons(1); let o = neurons(1, tanh); {statements} }}"
+    assert cause in refusal(text)
+
+
+def test_long_statements_on_many_nodes_are_refused():
+    statements = "; ".join(f"let a{number} = 1" for number in range(1000))
+    rules = unit(items="C * 20000") + unit("0", statements, symbol="C")
+    assert "units of work" in refusal(HEAD + rules)
+
+
+def test_a_fault_of_some_ancestors_only_makes_those_trees_invalid():
+    rules = f"inherit w = 3\nB -> C\nB -> a:D {{ a.w = 1; {PORTS} }}\nD -> C\n{LEAF}"
+    picky = unit("w", "connections += one_to_one(previous(n[0]), n)", symbol="C")
+    sizes = {len(n.topology.connections) for n in networks(Grammar(HEAD + rules + picky), 30)}
+    assert sizes == {2, 3}
 
 
 def test_several_faults_are_reported_in_one_pass():
@@ -194,6 +224,7 @@ def test_a_fault_of_some_genes_only_makes_those_trees_invalid():
         ({"units": "nan"}, "must be a number"),
         ({"units": True}, "must be a number"),
         ({"units": 2.5}, "whole number"),
+        ({"units": 2_000}, "limit of 1,000,000"),
         ({"units": 20_000}, "limit of 10,000"),
     ],
 )

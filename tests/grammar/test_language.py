@@ -220,6 +220,25 @@ def test_default_caps_make_room_for_a_large_grammar():
     assert len(sampler.draw(np.random.default_rng(0)).topology.neurons) == 1502
 
 
+def test_everyday_words_are_free_as_names():
+    text = """\ufeffinherit depth = neurons
+    param neurons = 3
+    Net -> hidden:B {
+        let inputs = input_neurons(task.inputs)
+        let connections = full_connect(previous(inputs, 0), hidden.inputs)
+        inputs = inputs
+        outputs = hidden.outputs[0]
+        connections += connections
+    }
+    B -> { let hidden = neurons(depth, tanh); inputs = hidden; outputs = hidden }"""
+    assert len(networks(Grammar(text))[0].topology.connections) == 3
+
+
+def test_a_grammar_for_wide_tasks_only_loads():
+    grammar = Grammar(HEAD + unit("task.inputs // 28", "let first = n[0]"))
+    assert len(networks(grammar, shape=(56, 1))[0].topology.neurons) == 59
+
+
 def test_a_grammar_for_a_task_of_fixed_width_loads():
     grammar = Grammar(HEAD.replace("task.inputs", "7") + unit())
     assert len(networks(grammar, shape=(7, 1))[0].topology.inputs) == 7

@@ -1,0 +1,59 @@
+"""The paper's BPTT on an SRN in JAX: an update every step, through the last ten.
+
+Independent runs are the last axis, and the reverse pass is written out and unrolled over stored
+states, so that no window is run twice.
+"""
+
+from peers.jax_setup import jax, jnp, lax
+
+UNFOLDED, RATE, STEPS = 10, 0.2, 330
+
+
+def mix(matrix, vector):
+    """(to, from, runs) times (from, runs)."""
+    return sum(matrix[:, column] * vector[column] for column in range(len(vector)))
+
+
+def learn(carried, pair):
+    (to_hidden, to_output), past_sources, past_states = carried
+    symbol, target = pair
+    ones = jnp.ones((1, symbol.shape[-1]))
+    hidden = to_hidden.shape[0]
+    sources = jnp.concatenate([past_states[0], symbol, ones])
+    state = jax.nn.sigmoid(mix(to_hidden, sources))
+    read = jnp.concatenate([state, ones])
+    output = jax.nn.sigmoid(mix(to_output, read))
+    past_sources = jnp.concatenate([sources[None], past_sources[:-1]])
+    past_states = jnp.concatenate([state[None], past_states[:-1]])
+
+    error = (output - target) * output * (1 - output)
+    share, gradient = mix(to_output[:, :hidden].swapaxes(0, 1), error), 0
+    for back in range(UNFOLDED):
+        delta = share * past_states[back] * (1 - past_states[back])
+        gradient += delta[:, None] * past_sources[back]
+        share = mix(to_hidden[:, :hidden].swapaxes(0, 1), delta)
+    weights = to_hidden - RATE * gradient, to_output - RATE * error[:, None] * read
+    return (weights, past_sources, past_states), None
+
+
+def prepare(hidden, runs, examples):
+    symbols, starts = jnp.array(examples.inputs), jnp.array(examples.starts)
+
+    @jax.jit
+    def episode(weights, key):
+        key, pick = jax.random.split(key)
+        rows = jax.random.choice(pick, starts, (runs,)) + jnp.arange(STEPS + 1)[:, None]
+        shown = symbols[rows].swapaxes(1, 2)
+        past = jnp.zeros((UNFOLDED, hidden + 3, runs)), jnp.full((UNFOLDED, hidden, runs), 0.5)
+        return lax.scan(learn, (weights, *past), (shown[:-1], shown[1:]))[0][0], key
+
+    key = jax.random.key(0)
+    shapes = (hidden, hidden + 3, runs), (2, hidden + 1, runs)
+    weights = tuple(jax.random.uniform(key, shape, minval=-1, maxval=1) for shape in shapes)
+
+    def advance():
+        nonlocal weights, key
+        weights, key = jax.block_until_ready(episode(weights, key))
+        return runs * STEPS
+
+    return advance
