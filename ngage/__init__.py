@@ -4,9 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ngage.dynamics import analyze, fixed_points
     from ngage.errors import NgageError
     from ngage.grammar import Grammar
     from ngage.network import Network
+    from ngage.report import draw_dynamics, draw_network
     from ngage.runs import Interrupted, Result, assess, evolve, sample, train
 
 __version__ = "0.1.0"
@@ -16,13 +18,25 @@ __all__ = [
     "Network",
     "NgageError",
     "Result",
+    "analyze",
     "assess",
+    "draw_dynamics",
+    "draw_network",
     "evolve",
+    "fixed_points",
     "sample",
     "train",
 ]
 
-_HOMES = {"NgageError": "errors", "Grammar": "grammar", "Network": "network"}
+_HOMES = {
+    "NgageError": "errors",
+    "Grammar": "grammar",
+    "Network": "network",
+    "analyze": "dynamics",
+    "fixed_points": "dynamics",
+    "draw_dynamics": "report",
+    "draw_network": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,6 @@
+"""Pictures. They need no screen."""
+
+from ngage.report.state_space import draw_dynamics
+from ngage.report.wiring import draw_network
+
+__all__ = ["draw_dynamics", "draw_network"]

@@ -1,0 +1,145 @@
+"""A network's neurons and connections, beside the tree that made them."""
+
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from ngage.network import Floats, Network, Topology
+from ngage.report.canvas import canvas
+from ngage.report.derivation import Derivation
+
+_POSITIVE, _NEGATIVE = "#0072b2", "#d55e00"
+_MOST_ARROWS = 150
+_MOST_LINES = 3_000
+_LABELLED_SIZE = 20  # points across a neuron
+
+
+class _Edge(NamedTuple):
+    source: int
+    target: int
+    delayed: bool
+    in_product: bool
+
+
+def draw_network(network: Network, path: str | PathLike[str], *, title: str | None = None) -> None:
+    """Draw the network and, if its file records one, its derivation tree. Raises `NgageError`.
+
+    A neuron has the colour of the tree's node that made it.
+    """
+    derivation = Derivation.of(network)
+    with canvas(path, (13 if derivation else 7.5, 6.5), title) as figure:
+        panels = figure.subplots(1, 2 if derivation else 1, squeeze=False)[0]
+        colours, notes = ["white"] * len(network.topology.neurons), [str(network.topology)]
+        if derivation:
+            derivation.draw(panels[1])
+            made = derivation.colours()
+            colours = [made[module] for module in derivation.modules]
+        elif "derivation" in network.extras:
+            notes.append("The file's derivation is damaged, so no tree is shown.")
+        edges = _edges(network)
+        if len(edges) > _MOST_LINES:
+            notes.append(f"The {_MOST_LINES:,} strongest of {len(edges):,} links are shown.")
+        _draw_wiring(panels[0], network.topology, edges[-_MOST_LINES:], colours)
+        panels[0].set_title("\n".join(notes))
+        for axes in panels:
+            axes.set_axis_off()
+        key = [
+            Line2D([], [], color=_POSITIVE, label="positive weight"),
+            Line2D([], [], color=_NEGATIVE, label="negative weight"),
+            Line2D([], [], color="0.3", ls="--", label="delayed"),
+            Line2D([], [], color="0.3", alpha=0.35, label="factor of a product"),
+            Line2D([], [], color="0.3", ls="", marker="s", mfc="white", label="input"),
+            Line2D([], [], color="0.3", ls="", marker="o", mfc="white", mew=2.2, label="output"),
+        ]
+        figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
+
+
+def _edges(network: Network) -> list[tuple[_Edge, float]]:
+    """The links, weakest first. Where several would be drawn alike, the strongest stands in."""
+    strongest: dict[_Edge, float] = {}
+    for target, sources, weight in network.topology.connections:
+        for neuron, delay in sources:
+            edge = _Edge(neuron, target, delay > 0, len(sources) > 1)
+            strongest[edge] = max(strongest.get(edge, 0.0), network.weights[weight], key=abs)
+    return sorted(strongest.items(), key=lambda item: abs(item[1]))
+
+
+def _places(topology: Topology) -> tuple[Floats, int]:
+    """Each neuron's place in the unit square, right of all it needs; and the longest side."""
+    columns = np.array([int(neuron.activation is not None) for neuron in topology.neurons])
+    for target, sources, _ in sorted(topology.connections):
+        for neuron, delay in sources:
+            if not delay:
+                columns[target] = max(columns[target], columns[neuron] + 1)
+    outputs = list(topology.outputs)
+    last = np.delete(columns, outputs).max(initial=0) + 1
+    columns[outputs] = np.maximum(columns[outputs], last)
+    places = np.empty((len(columns), 2))
+    for column in np.unique(columns):
+        members = columns == column
+        places[members, 0] = (column + 0.5) / (columns.max() + 1)
+        places[members, 1] = 1 - (np.arange(members.sum()) + 0.5) / members.sum()
+    return places, max(columns.max() + 1, np.bincount(columns).max())
+
+
+def _draw_wiring(
+    axes: Axes, topology: Topology, edges: list[tuple[_Edge, float]], colours: list[str]
+) -> None:
+    places, side = _places(topology)
+    size = float(np.clip(260 / side, 2, 36))
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    _draw_edges(axes, edges, places, size)
+    is_input = np.array([neuron.activation is None for neuron in topology.neurons])
+    rims = np.where(np.isin(np.arange(len(places)), topology.outputs), 2.4, 0.7) * size / 36 + 0.1
+    for marker, chosen in (("s", is_input), ("o", ~is_input)):
+        faces = np.array(colours)[chosen].tolist()
+        across, up = places[chosen].T
+        axes.scatter(
+            across, up, size**2, marker=marker, fc=faces, ec="0.2", lw=rims[chosen], zorder=3
+        )
+    if size >= _LABELLED_SIZE:
+        for index, ((x, y), neuron) in enumerate(zip(places, topology.neurons, strict=True)):
+            label = f"{index}\n{neuron.activation or 'input'}"
+            axes.text(x, y, label, ha="center", va="center", size=size / 4.8, zorder=4)
+
+
+def _draw_edges(axes: Axes, edges: list[tuple[_Edge, float]], places: Floats, size: float) -> None:
+    heaviest = max((abs(weight) for _, weight in edges), default=0) or 1
+    few = len(edges) <= _MOST_ARROWS
+    along = np.linspace(0, 1, 24)[:, np.newaxis]
+    curves, colours, widths, styles = [], [], [], []
+    for edge, weight in edges:
+        start, end = places[edge.source], places[edge.target]
+        radius = size / 750  # of a neuron, in the unit square
+        if edge.source == edge.target:
+            loop, turn = radius * (1.25 if edge.in_product else 0.9), 2 * np.pi * along
+            outwards = 1 if start[1] >= 0.5 else -1
+            curve = start + outwards * loop * np.hstack([-np.sin(turn), 1 - np.cos(turn)])
+        else:
+            # Bending keeps apart the links of one pair, and clears the neurons in between.
+            bend = 0.08 + 0.22 * edge.delayed + 0.14 * edge.in_product
+            if few and np.linalg.norm(places - (start + end) / 2, axis=1).min() < radius / 2:
+                bend += 0.2
+            normal = (end - start)[::-1] * [-1, 1]
+            curve = start + along * (end - start) + 2 * bend * along * (1 - along) * normal
+        opacity = (0.35 if edge.in_product else 0.9) * min(1, (_MOST_ARROWS / len(edges)) ** 0.5)
+        curves.append(curve)
+        colours.append((_NEGATIVE if weight < 0 else _POSITIVE, opacity))
+        widths.append((0.5 + abs(weight) / heaviest * 2) * (1 if few else 0.5))
+        styles.append("--" if edge.delayed else "-")
+        clear = np.flatnonzero(np.linalg.norm(curve - end, axis=1) > 1.15 * radius)
+        if few and clear.size:
+            tail, tip = curve[clear[-1] - 1], curve[clear[-1]]
+            axes.add_artist(
+                FancyArrowPatch(
+                    tail, tip, arrowstyle="-|>", mutation_scale=12, color=colours[-1], lw=0
+                )
+            )
+    axes.add_collection(
+        LineCollection(curves, colors=colours, linewidths=widths, linestyles=styles or "-")
+    )
