@@ -3,11 +3,17 @@
 import io
 import sys
 
-from ngage.cli import reproduce  # noqa: F401 (registers its command)
+from ngage.cli import (
+    analysis,
+    reproduce,  # noqa: F401 (registers its command)
+)
 from ngage.cli.commands import app
 from ngage.errors import NgageError
 
 BAD_INPUT = 2
+
+app.command()(analysis.analyze)
+app.command()(analysis.draw)
 
 
 def main() -> None:
