@@ -1,6 +1,6 @@
 """Times the fixed-point analyser on one core, and counts what it misses against brute force.
 
-python benchmarks/analyser.py [--networks 400]
+python benchmarks/analyser.py [--networks 400] [--seed 3]
 """
 
 import argparse
@@ -41,7 +41,7 @@ def time_it():
         print(f"| {name} | {spread(times)} | {points} | {settled} |", flush=True)
 
 
-def check_it(count):
+def check_it(count, seed):
     import numpy as np
 
     import ngage
@@ -50,7 +50,7 @@ def check_it(count):
     from tests.dynamics.brute_force import affine_part, brute_force, multistable
     from tests.dynamics.handmade import recurrent
 
-    rng, sizes = np.random.default_rng(3), (1, 2, 3, 4)
+    rng, sizes = np.random.default_rng(seed), (1, 2, 3, 4)
     groups = {
         "multistable SRNs, weights of deviation 5, 10 or 20": [
             recurrent(*multistable(rng, sizes[i % 4], (5, 10, 20)[i % 3])) for i in range(count)
@@ -78,11 +78,12 @@ def check_it(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", type=int, default=400)
+    parser.add_argument("--seed", type=int, default=3, help="of the multistable SRNs")
     arguments = parser.parse_args()
     pin_to_one_core()
     print(machine(), "\n")
     time_it()
-    check_it(arguments.networks)
+    check_it(arguments.networks, arguments.seed)
 
 
 if __name__ == "__main__":
