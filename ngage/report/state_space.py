@@ -77,7 +77,7 @@ def draw_dynamics(
         left, right = figure.subplots(1, 2)
         if len(transition.slots) == 1:
             _draw_line(left, right, transition, legs, shown, main)
-            levels = np.linspace(*right.get_ylim(), num=1000)
+            levels = np.linspace(*_limits(shown[:, 0]), 1000)
             for margin in decision.margins(levels[:, np.newaxis]):
                 for level in levels[1:][np.diff(margin > 0)]:
                     right.axhline(level, color="0.3", ls="--", label=_boundary(decision, legs))
