@@ -5,7 +5,7 @@ python benchmarks/bptt.py [--hidden 2 8 16] [--seconds 1]
 
 from timing import beside_jax, options, pin_to_one_core
 
-JAX_BATCHES = (1, 16, 64, 256)
+JAX_BATCHES = (16, 64, 256)
 
 
 def prepare_ngage(hidden, task):
@@ -27,7 +27,13 @@ def contenders(hidden):
     from peers import bptt_jax
 
     task = ZerosOnesOneHot()
-    jax = {runs: bptt_jax.prepare(hidden, runs, task.examples) for runs in JAX_BATCHES}
+    jax = {
+        f"{runs} at once{', unrolled' * unroll}": bptt_jax.prepare(
+            hidden, runs, unroll, task.examples
+        )
+        for runs in JAX_BATCHES
+        for unroll in (False, True)
+    }
     return prepare_ngage(hidden, task), jax, {}
 
 

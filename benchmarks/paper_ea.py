@@ -30,7 +30,7 @@ def contenders(hidden):
     from peers import paper_ea_deap, paper_ea_jax, paper_ea_numpy
 
     batches = [runs for runs in JAX_BATCHES if runs * hidden <= 256]
-    jax = {runs: paper_ea_jax.prepare(hidden, runs) for runs in batches}
+    jax = {f"{runs} at once": paper_ea_jax.prepare(hidden, runs) for runs in batches}
     others = {"numpy": paper_ea_numpy.prepare(hidden), "DEAP": paper_ea_deap.prepare(hidden)}
     return prepare_ngage(hidden), jax, others
 

@@ -55,12 +55,12 @@ def options(description, hidden):
 
 
 def beside_jax(contenders, arguments):
-    """Print a table. `contenders(hidden)` gives ngage, JAX by batch size, and others by name."""
+    """Print a table. `contenders(hidden)` gives ngage, JAX's variants, and the others."""
     print(machine(), "\n")
     print("| hidden units | contender | million steps a second | ngage's lead |\n|---|---|---|---|")
     for hidden in arguments.hidden:
-        ours, batches, others = contenders(hidden)
-        jax = {f"JAX, {runs} at once": advance for runs, advance in batches.items()}
+        ours, variants, others = contenders(hidden)
+        jax = {f"JAX, {variant}": advance for variant, advance in variants.items()}
         rates = race({"ngage": ours} | jax | others, arguments.seconds)
         medians = {name: statistics.median(values) for name, values in rates.items()}
         for name in ("ngage", max(jax, key=medians.get), *others):

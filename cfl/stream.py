@@ -87,10 +87,10 @@ class ZerosOnes(Task):
         starts = starts[starts + self.lesson_steps < len(symbols)]
         return Examples(symbols[:-1], symbols[1:], starts, self.lesson_steps, episodes=1)
 
-    def scorer(self, topology: Topology) -> "Scorer":
+    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         from cfl.stream_kernel import stream_scorer
 
-        return stream_scorer(topology, self.rounds)
+        return stream_scorer(topology, vectors, self.rounds)
 
     def score(self, network: Network) -> float:
         """Equation 6 over every triple of lengths in one stream, and every pair from the start.

@@ -17,9 +17,9 @@ _SHARES = np.array([0] + [_WORTH // n for n in range(1, LONGEST + 1)], np.float3
 _PICKS_A_DRAW, _FRACTION = 5, np.uint64(2**48 - 1)
 
 
-def stream_scorer(topology: Topology, rounds: int) -> Scorer:
+def stream_scorer(topology: Topology, vectors: int, rounds: int) -> Scorer:
     """Score on a stream that has each length `rounds` times."""
-    batch = prepare(topology, decisions=True)
+    batch = prepare(topology, vectors, decisions=True)
     steps = rounds * _ROUND_STEPS
     rows = (steps + 1) * (1 + 2 * len(topology.inputs))
     return Scorer(_score, batch, aligned_zeros(rows * batch.program.lanes), steps)

@@ -3,10 +3,7 @@
 import io
 import sys
 
-from ngage.cli import (
-    analysis,
-    reproduce,  # noqa: F401 (registers its command)
-)
+from ngage.cli import analysis, reproduce
 from ngage.cli.commands import app
 from ngage.errors import NgageError
 
@@ -14,6 +11,7 @@ BAD_INPUT = 2
 
 app.command()(analysis.analyze)
 app.command()(analysis.draw)
+app.command()(reproduce.reproduce)
 
 
 def main() -> None:

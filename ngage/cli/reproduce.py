@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from ngage.cli import parameters as p
-from ngage.cli.commands import app, finish
+from ngage.cli.commands import finish
 
 
-@app.command()
 def reproduce(
     experiment: Annotated[
         str, typer.Argument(metavar="EXPERIMENT", help="table1, bptt, table3, table4 or figures.")

@@ -25,9 +25,13 @@ class Batch(NamedTuple):
     tape: Singles  # (rows, lanes), flat
 
 
-def prepare(topology: Topology, *, decisions: bool = False) -> Batch:
-    wide = len(topology.neurons) + len(topology.connections) <= _MOST_WEIGHTS_WIDE
-    program = assemble(topology, WIDE if wide else NARROW, decisions=decisions)
+def lanes_for(topology: Topology, vectors: int, copies: int = 1) -> int:
+    """The lanes that suit so many weight vectors, when a kernel keeps copies of each weight."""
+    return WIDE if topology.size * copies <= _MOST_WEIGHTS_WIDE and vectors > 2 * NARROW else NARROW
+
+
+def prepare(topology: Topology, vectors: int = WIDE, *, decisions: bool = False) -> Batch:
+    program = assemble(topology, lanes_for(topology, vectors), decisions=decisions)
     return Batch(
         program,
         aligned_zeros(len(program.weights) * program.lanes),
@@ -48,32 +52,26 @@ def load(batch: Batch, population: Singles, first: int) -> None:
             batch.weights[np.uint64(row * lanes + lane)] = vector[np.uint64(used[row])]
 
 
+@inlined
+def _run(batch: Batch, inputs: Singles, outputs: Singles, steps: int, lanes: int) -> None:
+    program, tape, weights = (
+        batch.program,
+        as_rows(batch.tape, lanes),
+        as_rows(batch.weights, lanes),
+    )
+    rows, start = len(batch.tape) // lanes, rewind(program, tape)
+    run(program, weights, tape, rows, start, as_rows(inputs, lanes), as_rows(outputs, lanes), steps)
+
+
 @kernel()
 def run_sequences(batch: Batch, inputs: Singles, outputs: Singles, steps: int) -> None:
     """Run each lane from the initial state on its own sequence.
 
     `inputs` is (steps, inputs, lanes) and `outputs` (steps, outputs, lanes), both flat.
     """
-    program, weights, tape = batch
-    rows = len(tape) // program.lanes
     mode = flush_denormals()
-    if program.lanes == WIDE:
-        wide = as_rows(tape, WIDE)
-        start = rewind(program, wide)
-        ends = as_rows(inputs, WIDE), as_rows(outputs, WIDE)
-        run(program, as_rows(weights, WIDE), wide, rows, start, ends[0], ends[1], steps)
+    if batch.program.lanes == WIDE:
+        _run(batch, inputs, outputs, steps, WIDE)
     else:
-        narrow = as_rows(tape, NARROW)
-        start = rewind(program, narrow)
-        narrow_ends = as_rows(inputs, NARROW), as_rows(outputs, NARROW)
-        run(
-            program,
-            as_rows(weights, NARROW),
-            narrow,
-            rows,
-            start,
-            narrow_ends[0],
-            narrow_ends[1],
-            steps,
-        )
+        _run(batch, inputs, outputs, steps, NARROW)
     restore_denormals(mode)

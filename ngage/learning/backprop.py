@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngage.engine.batch import NARROW
-from ngage.engine.program import Program, assemble
+from ngage.engine.batch import WIDE
 from ngage.engine.randomness import Stream, new_stream
-from ngage.engine.simd import Singles, aligned_zeros
+from ngage.engine.simd import Singles
 from ngage.errors import NgageError, counted
-from ngage.learning.backprop_kernels import Block, Descent, Memory, descend
+from ngage.learning.backprop_kernels import Descent
 from ngage.learning.population import scatter, widen
 from ngage.learning.protocol import Halt, Spell
+from ngage.learning.teacher import Teacher
 from ngage.network import Activation, Floats, Network, Topology, WeightKind
 from ngage.network.graphs import reachable
 from ngage.tasks import Task
-from ngage.tasks.examples import Examples
 
 _FLAT = (Activation.STEP, Activation.FLOOR)
 _START_NOISE = 0.1
@@ -43,7 +42,7 @@ class Backprop:
     A generation shows each learner the task's `episodes`, and then scores it.
     """
 
-    population: int = NARROW
+    population: int = WIDE
     adam: bool = True  # otherwise plain SGD
     rate: float = ADAM_RATE
     truncation: int = 10
@@ -52,6 +51,11 @@ class Backprop:
     spell: int = 20
     # Called after each generation with its number in the spell, the learners and their scores.
     watch: Callable[[int, Singles, Floats], None] | None = None
+
+    @property
+    def descent(self) -> Descent:
+        truncation = max(self.interval, self.truncation)
+        return Descent(self.adam, float(self.rate), self.interval, truncation, self.population == 1)
 
     def remarks(self, topology: Topology) -> list[str]:
         stuck = len(topology.trainable) - len(reached_by_gradient(topology))
@@ -80,12 +84,15 @@ class Backprop:
         topology, examples = network.topology, task.examples
         if examples is None:
             raise NgageError(f"the task {task.name} has no targets, so bptt cannot learn it")
-        scorer, teach = task.scorer(topology), _Teacher(self, topology, examples)
+        scorer, teach = (
+            task.scorer(topology, self.population),
+            Teacher(topology, examples, self.descent, self.population),
+        )
         best, estimate, done = state.population[0].copy(), -math.inf, 0
         scores = np.empty(self.population)
         while done < generations and not (done and halt()):
             self._restart_stagnant(state, network)
-            teach(state)
+            state.updates = teach(state.population, state.moments, state.stream, state.updates)
             scorer.kernel(scorer.batch, scorer.data, state.population, state.stream, scores)
             scores = np.fmax(scores, -math.inf)  # NaN never wins
             state.flat = np.where(scores > state.levels, 0, state.flat + 1)
@@ -106,67 +113,6 @@ class Backprop:
             state.population[stagnant] = scatter(network, nothing_known, count, 0, state.rng)
             state.moments[:, stagnant] = 0
             state.levels[stagnant], state.flat[stagnant] = -math.inf, 0
-
-
-class _Teacher:
-    """Takes a state's learners through one generation's episodes, a block of lanes at a time."""
-
-    def __init__(self, settings: Backprop, topology: Topology, examples: Examples) -> None:
-        pooled = settings.population == 1
-        self.examples, self.program = examples, assemble(topology, NARROW)
-        self.memory = _memory(self.program, examples)
-        interval = settings.interval
-        self.descent = Descent(
-            settings.adam,
-            float(settings.rate),
-            interval,
-            max(interval, settings.truncation),
-            pooled,
-        )
-        self.width = 1 if pooled else NARROW
-        self.episodes = math.ceil(examples.episodes / (NARROW if pooled else 1))
-        self.steps = self.episodes * examples.length * (NARROW if pooled else 1)
-
-        count = len(topology.specs)
-        size = math.ceil(count * self.width / NARROW) * NARROW
-        arrays = aligned_zeros(len(Block._fields) * size).reshape(-1, size)
-        self.block = Block(*arrays)
-        self.view = Block(
-            *(array[: count * self.width].reshape(count, self.width).T for array in arrays)
-        )
-        self.view.free[:] = [spec.kind is WeightKind.REAL for spec in topology.specs]
-
-    def __call__(self, state: State) -> None:
-        updates = state.updates
-        for first in range(0, len(state.population), self.width):
-            own = [
-                array[first : first + self.width] for array in (state.population, *state.moments)
-            ]
-            lanes = [
-                array[: len(own[0])]
-                for array in (self.view.weights, self.view.means, self.view.squares)
-            ]
-            for source, target in zip(own, lanes, strict=True):
-                target[:] = source
-            state.updates = descend(
-                self.program,
-                self.examples,
-                self.descent,
-                self.block,
-                self.memory,
-                state.stream,
-                self.episodes,
-                updates,
-            )
-            for source, target in zip(lanes, own, strict=True):
-                target[:] = source
-
-
-def _memory(program: Program, examples: Examples) -> Memory:
-    tape = (program.depth + examples.length) * len(program.initial)
-    rows = (len(program.weights), len(program.weights), tape, tape, len(program.outputs))
-    weights, gradients, values, adjoints, errors = (aligned_zeros(n * NARROW) for n in rows)
-    return Memory(weights, gradients, values, adjoints, errors, np.zeros(NARROW, np.int64))
 
 
 def reached_by_gradient(topology: Topology) -> set[int]:

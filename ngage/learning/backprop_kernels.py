@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.engine.batch import NARROW
+from ngage.engine.batch import NARROW, WIDE
 from ngage.engine.denormals import flush_denormals, restore_denormals
 from ngage.engine.interpreter import advance, rewind
 from ngage.engine.jit import inlined, kernel
@@ -44,9 +44,20 @@ class Memory(NamedTuple):
     starts: Indices  # (lanes,)
 
 
+class Lesson(NamedTuple):
+    program: Program
+    recurrent: Program  # only the tiles that an error from a later step can reach
+    examples: Examples
+    episodes: int
+    descent: Descent
+    block: Block
+    memory: Memory
+
+
 @inlined
-def _load(program: Program, descent: Descent, block: Block, memory: Memory) -> None:
-    loaded, own = as_rows(memory.weights, NARROW), as_rows(block.weights, NARROW)
+def _load(lesson: Lesson, lanes: int) -> None:
+    program, descent, block, memory = lesson.program, lesson.descent, lesson.block, lesson.memory
+    loaded, own = as_rows(memory.weights, lanes), as_rows(block.weights, lanes)
     for row, index in enumerate(program.weights):
         if descent.pooled:
             loaded[row] = block.weights[np.uint64(index)]
@@ -55,12 +66,12 @@ def _load(program: Program, descent: Descent, block: Block, memory: Memory) -> N
 
 
 @inlined
-def _gather(table: Singles, starts: Indices, step: int, rows: Singles) -> None:
+def _gather(table: Singles, starts: Indices, step: int, rows: Singles, lanes: int) -> None:
     """Give each lane its episode's row of a table."""
-    for lane in range(NARROW):
-        row = table[np.uint64(starts[lane] + step)]
-        for column in range(len(row)):
-            rows[np.uint64(column * NARROW + lane)] = row[column]
+    for lane in range(lanes):
+        row = np.uint64(starts[lane] + step)
+        for column in range(table.shape[1]):
+            rows[np.uint64(column * lanes + lane)] = table[row, column]
 
 
 @inlined
@@ -71,28 +82,27 @@ def _inject(program: Program, errors: Rows, now: Rows, adjoints: Rows) -> None:
 
 
 @inlined
-def _backpropagate(
-    program: Program, examples: Examples, memory: Memory, last: int, fresh: int, truncation: int
-) -> None:
+def _backpropagate(lesson: Lesson, last: int, fresh: int, lanes: int) -> None:
     """Add up the gradient of the errors of the `fresh` steps that end with `last`."""
-    frame, first = len(program.initial), max(0, last + 1 - truncation)
-    tape, shares = as_rows(memory.tape, NARROW), as_rows(memory.adjoints, NARROW)
-    weights, gradients = as_rows(memory.weights, NARROW), as_rows(memory.gradients, NARROW)
-    memory.adjoints[first * frame * NARROW : (last + 1 + program.depth) * frame * NARROW] = 0
+    program, examples, memory = lesson.program, lesson.examples, lesson.memory
+    frame, first = len(program.initial), max(0, last + 1 - lesson.descent.truncation)
+    tape, shares = as_rows(memory.tape, lanes), as_rows(memory.adjoints, lanes)
+    weights, gradients = as_rows(memory.weights, lanes), as_rows(memory.gradients, lanes)
+    for row in range(first * frame, (last + 1 + program.depth) * frame):
+        shares[row] = 0.0
     for back in range(last + 1 - first):
         position = (last - back + program.depth) * frame
         now, adjoints = skip(tape, position), skip(shares, position)
         if back < fresh:
-            _gather(examples.targets, memory.starts, last - back, memory.errors)
-            _inject(program, as_rows(memory.errors, NARROW), now, adjoints)
-        retreat(program, weights, gradients, now, adjoints)
+            _gather(examples.targets, memory.starts, last - back, memory.errors, lanes)
+            _inject(program, as_rows(memory.errors, lanes), now, adjoints)
+        retreat(program if back < fresh else lesson.recurrent, weights, gradients, now, adjoints)
 
 
 @inlined
-def _update(
-    program: Program, descent: Descent, block: Block, memory: Memory, steps: int, updates: int
-) -> None:
-    gradients, sums = as_rows(memory.gradients, NARROW), as_rows(block.sums, NARROW)
+def _update(lesson: Lesson, steps: int, updates: int, lanes: int) -> None:
+    program, descent, block, memory = lesson.program, lesson.descent, lesson.block, lesson.memory
+    gradients, sums = as_rows(memory.gradients, lanes), as_rows(block.sums, lanes)
     for row, index in enumerate(program.weights):
         if descent.pooled:
             block.sums[np.uint64(index)] += lane_sum(gradients[row])
@@ -100,12 +110,12 @@ def _update(
             sums[index] += gradients[row]
         gradients[row] = 0.0
 
-    weights, free = as_rows(block.weights, NARROW), as_rows(block.free, NARROW)
-    means, squares = as_rows(block.means, NARROW), as_rows(block.squares, NARROW)
-    share, rate = 1 / (steps * (NARROW if descent.pooled else 1)), descent.rate
+    weights, free = as_rows(block.weights, lanes), as_rows(block.free, lanes)
+    means, squares = as_rows(block.means, lanes), as_rows(block.squares, lanes)
+    share, rate = 1 / (steps * (lanes if descent.pooled else 1)), descent.rate
     if descent.adam:
         rate *= np.sqrt(1 - _BETA_2**updates) / (1 - _BETA_1**updates)
-    for row in range(len(block.weights) // NARROW):
+    for row in range(len(block.weights) // lanes):
         direction = sums[row] * share
         sums[row] = 0.0
         if descent.adam:
@@ -115,40 +125,46 @@ def _update(
         weights[row] -= direction * free[row] * rate
 
 
-@kernel()
-def descend(
-    program: Program,
-    examples: Examples,
-    descent: Descent,
-    block: Block,
-    memory: Memory,
-    stream: Stream,
-    episodes: int,
-    updates: int,
-) -> int:
-    """Show each lane so many episodes. Takes, and gives, the count of updates so far."""
+@inlined
+def _descend(lesson: Lesson, stream: Stream, updates: int, lanes: int) -> int:
+    """Show each lane its episodes. Takes, and gives, the count of updates so far."""
+    program, _, examples, episodes, descent, _, memory = lesson
     mode = flush_denormals()
-    frame, tape = len(program.initial), as_rows(memory.tape, NARROW)
+    frame, tape = len(program.initial), as_rows(memory.tape, lanes)
     rewind(program, tape)
-    _load(program, descent, block, memory)
+    _load(lesson, lanes)
     unapplied = 0
     for episode in range(episodes):
-        for lane in range(NARROW):
+        for lane in range(lanes):
             memory.starts[lane] = examples.starts[below(stream, len(examples.starts))]
         fresh = 0
         for step in range(examples.length):
             position = (step + program.depth) * frame
-            _gather(examples.inputs, memory.starts, step, memory.tape[position * NARROW :])
-            advance(program, as_rows(memory.weights, NARROW), skip(tape, position))
+            _gather(examples.inputs, memory.starts, step, memory.tape[position * lanes :], lanes)
+            advance(program, as_rows(memory.weights, lanes), skip(tape, position))
             fresh, unapplied, ending = fresh + 1, unapplied + 1, step == examples.length - 1
             due = unapplied == descent.interval or (ending and episode == episodes - 1)
             if due or ending:
-                _backpropagate(program, examples, memory, step, fresh, descent.truncation)
+                _backpropagate(lesson, step, fresh, lanes)
                 fresh = 0
             if due:
                 updates += 1
-                _update(program, descent, block, memory, unapplied, updates)
-                _load(program, descent, block, memory)
+                _update(lesson, unapplied, updates, lanes)
+                _load(lesson, lanes)
                 unapplied = 0
     restore_denormals(mode)
     return updates
+
+
+@kernel()
+def _descend_narrow(lesson: Lesson, stream: Stream, updates: int) -> int:
+    return _descend(lesson, stream, updates, NARROW)
+
+
+@kernel()
+def _descend_wide(lesson: Lesson, stream: Stream, updates: int) -> int:
+    return _descend(lesson, stream, updates, WIDE)
+
+
+# By number of lanes. Each is compiled only if it is used.
+DESCEND = {NARROW: _descend_narrow, WIDE: _descend_wide}

@@ -41,7 +41,7 @@ class GaussianEA:
         self, state: State, network: Network, task: Task, generations: int, halt: Halt
     ) -> Spell:
         topology = network.topology
-        breeding, scorer = self._breeding(topology), task.scorer(topology)
+        breeding, scorer = self._breeding(topology), task.scorer(topology, self.population)
         stride = 1 + _WEIGHT_STEPS_PER_CALL // (self.population * scorer.steps * topology.size)
         state.marks[BEST] = -math.inf
         done = 0

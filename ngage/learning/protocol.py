@@ -44,4 +44,7 @@ class Optimizer(Protocol):
     def advance(
         self, state: Any, network: Network, task: Task, generations: int, halt: Halt
     ) -> Spell:
-        """Search on from a state, which is used up. `network` is the one given to `start`."""
+        """Search on from a state, which is used up. `network` has the topology of `start`.
+
+        With no generations to run, it still compiles all that it would use.
+        """

@@ -6,6 +6,8 @@ from contextlib import nullcontext
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ngage.errors import NgageError
 from ngage.learning import Effort
 from ngage.runs.clock import Clock
@@ -26,15 +28,21 @@ def run(begin: Callable[[], "Search"], options: Options, seed: int, **settings: 
     place = options.out is not None and claim(options.out, recorded | settings | {"seed": seed})
     with place or nullcontext() as folder:
         search = begin()
-        # Compiling is no part of the time budget.
-        search.task.scorer(search.champion.network.topology)
-        search.task.score(search.champion.network)
+        _warm_up(search)
         result = _Run(search, options, folder).finish(seed)
         if folder:
             folder.record(result.to_dict())
     if result.ending is Ending.INTERRUPTED:
         raise Interrupted(result)
     return result
+
+
+def _warm_up(search: "Search") -> None:
+    """Compile on this thread, where Ctrl-C is heard, and before the clock starts."""
+    network, optimizer = search.champion.network, search.optimizer
+    state = optimizer.start(network, np.zeros(len(network.weights), bool), np.random.default_rng(0))
+    optimizer.advance(state, network, search.task, 0, lambda: True)
+    network.run(np.zeros((1, search.task.inputs)))
 
 
 class _Run:

@@ -33,8 +33,8 @@ class Task(ABC):
         """The network's fitness, in float64 and the same every time. Higher is better."""
 
     @abstractmethod
-    def scorer(self, topology: Topology) -> "Scorer":
-        """The quick float32 estimate of `score` that guides a search among weights."""
+    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
+        """The quick float32 estimate of `score` that guides a search, for so many vectors."""
 
     @property
     def examples(self) -> Examples | None:

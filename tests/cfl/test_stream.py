@@ -37,7 +37,7 @@ def counter(cap=None):
 
 def estimates(task, topology, population, times=1):
     """The compiled scores, and the order of lengths that each individual was last dealt."""
-    scorer, stream = task.scorer(topology), new_stream(np.random.default_rng(0))
+    scorer, stream = task.scorer(topology, 64), new_stream(np.random.default_rng(0))
     scores = np.empty(len(population))
     for _ in range(times):
         scorer.kernel(scorer.batch, scorer.data, population.astype(np.float32), stream, scores)
@@ -76,7 +76,7 @@ def test_a_population_larger_than_a_vector_is_scored_in_order():
     good, bad = counter(), counter().with_weights(np.zeros(5))
     chosen = np.random.default_rng(0).random(150) < 0.5
     population = np.where(chosen[:, None], good.weights, bad.weights).astype(np.float32)
-    scorer, scores = ZerosOnes().scorer(good.topology), np.empty(150)
+    scorer, scores = ZerosOnes().scorer(good.topology, 150), np.empty(150)
     scorer.kernel(
         scorer.batch, scorer.data, population, new_stream(np.random.default_rng(0)), scores
     )

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import signal
@@ -122,6 +123,9 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_best():
         while b"fitness" not in shown:
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
+        with contextlib.suppress(OSError):  # a full terminal would block the process
+            while os.read(screen, 4096):
+                pass
         result = json.loads(process.stdout.read())
     os.close(screen)
     assert (process.returncode, result["ending"]) == (130, "interrupted")

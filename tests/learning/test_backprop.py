@@ -46,7 +46,7 @@ def mean_loss(network):
     return ((network.run(inputs) - targets) ** 2).sum() / 2 / STEPS
 
 
-@pytest.mark.parametrize("population", [1, 19])
+@pytest.mark.parametrize("population", [1, 19, 70])
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_gradients_agree_with_finite_differences(grammar, population):
     moved = 0

@@ -1,0 +1,137 @@
+"""Tables 3 and 4, and Figures 2 to 7: what successful networks do around their fixed points."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, count, islice
+from typing import Any, NamedTuple
+
+from cfl.experiments import published
+from cfl.experiments.laboratory import Findings, Laboratory, Table
+from cfl.experiments.trials import Trial, by_bptt, by_evolution
+from cfl.mechanisms import Explanation, Kind, Mechanism, draw_predictor, explain
+from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from ngage.errors import NgageError
+from ngage.network import Network
+from ngage.runs.statistics import percentage
+
+Group = tuple[str, str]  # the optimiser and the network
+_HEADER = [f"{optimizer} {network}".upper() for optimizer, network in published.GROUPS]
+
+
+class Specimen(NamedTuple):
+    network: Network
+    explanation: Explanation
+
+
+def _successes(lab: Laboratory, group: Group) -> Iterator[Network]:
+    """The paper does not say which sigma its networks had, so the EA takes the three in turn."""
+    optimizer, name = group
+    sigmas = published.SIGMAS
+    jobs: Iterable[Callable[[], list[Trial]]] = (
+        partial(by_bptt, lab, name, number)
+        if optimizer == "bptt"
+        else partial(by_evolution, lab, name, sigmas[number % len(sigmas)], number // len(sigmas))
+        for number in count()
+    )
+    trials = chain.from_iterable(lab.perform(f"{optimizer} {name}, jobs", jobs))
+    return (trial.network for trial in trials if trial.network)
+
+
+def _collect(lab: Laboratory) -> dict[Group, list[Specimen]]:
+    return {
+        group: [Specimen(n, explain(n)) for n in islice(_successes(lab, group), lab.runs)]
+        for group in published.GROUPS
+    }
+
+
+def table3(lab: Laboratory) -> Findings:
+    return _behaviours(_collect(lab), "g0", "Table 3", published.TABLE_3)
+
+
+def table4(lab: Laboratory) -> Findings:
+    return _behaviours(_collect(lab), "g1", "Table 4", published.TABLE_4)
+
+
+def _behaviours(
+    groups: dict[Group, list[Specimen]], system: str, title: str, paper: dict[str, Any]
+) -> Findings:
+    cells: list[dict[str, Any]] = []
+
+    def share(group: Group, measure: str, value: str, among: list[Any], theirs: int | None) -> str:
+        """Record how often a value occurs, and give it as the table shows it."""
+        estimate = percentage([each == value for each in among])
+        labels = {"optimizer": group[0], "network": group[1], "measure": measure, "value": value}
+        cells.append(labels | {"among": len(among), **estimate.columns("percent"), "paper": theirs})
+        return "-" if estimate.value is None else f"{estimate.value:.0f}"
+
+    phases = {g: [getattr(s.explanation, system) for s in found] for g, found in groups.items()}
+    main = {g: [phase.main.code for phase in each if phase.main] for g, each in phases.items()}
+    every = {
+        g: [p.code for phase in each for p in phase.fixed_points] for g, each in phases.items()
+    }
+    codes = []
+    for code in [*paper, *sorted(set(chain(*every.values())) - set(paper))]:
+        row = [code]
+        for group, (their_main, their_all) in zip(
+            groups, paper.get(code, [(0, 0)] * 4), strict=True
+        ):
+            ours = share(group, "main", code, main[group], their_main)
+            ours += f" ({share(group, 'all', code, every[group], their_all)})"
+            row.append(f"{ours} / {their_main} ({their_all})")
+        codes.append(row)
+
+    used = {g: [s.explanation.mechanism for s in found] for g, found in groups.items()}
+    mechanisms = [
+        [mechanism.value, *(share(g, "mechanism", mechanism.value, used[g], None) for g in groups)]
+        for mechanism in Mechanism
+    ]
+    extras = ["extra fixed points"]
+    for (group, found), theirs in zip(groups.items(), published.EXTRA_FIXED_POINTS, strict=True):
+        counts = Counter(
+            len(p.fixed_points) for s in found for p in (s.explanation.g0, s.explanation.g1)
+        )
+        extra = sum(max(0, points - 1) * systems for points, systems in counts.items())
+        ours_extra = 100 * extra / counts.total() if counts else None
+        labels = {"optimizer": group[0], "network": group[1], "measure": "extra fixed points"}
+        cells.append(labels | {"among": counts.total(), "percent": ours_extra, "paper": theirs})
+        extras.append(f"{'-' if ours_extra is None else round(ours_extra)} / {theirs}")
+
+    sizes = ["networks", *(str(len(found)) for found in groups.values())]
+    caption = (
+        f"{title}: {system.upper()}, in percent of main (all) fixed points: ours / the paper's."
+    )
+    return Findings(
+        cells,
+        [
+            Table(caption, ["code", *_HEADER], codes),
+            Table("Both systems, in percent:", ["", *_HEADER], [*mechanisms, extras, sizes]),
+        ],
+    )
+
+
+def figures(lab: Laboratory) -> Findings:
+    """Of each kind, the network with the best strict score, so that the picture is of a counter."""
+    if lab.folder is None:
+        raise NgageError("the figures need a folder: give out")
+    specimens = [(group, specimen) for group, found in _collect(lab).items() for specimen in found]
+    tasks = {"ea": ZerosOnes(), "bptt": ZerosOnesOneHot()}
+    cells, rows = [], []
+    for kind in Kind:
+        examples = [(g, s) for g, s in specimens if kind in s.explanation.kinds]
+        cell: dict[str, Any] = {"figure": kind.figure, "kind": kind.value, "found": len(examples)}
+        if examples:
+            (optimizer, name), (network, explanation) = max(
+                examples, key=lambda example: tasks[example[0][0]].score(example[1].network)
+            )
+            path = lab.folder / f"figure{kind.figure}-{kind}.png"
+            title = f"After Figure {kind.figure}: {kind} ({name.upper()}, {optimizer.upper()})"
+            draw_predictor(network, path, title=title, explanation=explanation)
+            network.save(path.with_suffix(".json"))
+            cell |= {"optimizer": optimizer, "network": name, "file": path.name}
+        cells.append(cell)
+        rows.append(
+            [str(kind.figure), kind.value, str(len(examples)), cell.get("file", "not found")]
+        )
+    caption = f"Kinds among {len(specimens)} successful networks:"
+    return Findings(cells, [Table(caption, ["figure", "kind", "networks", "picture"], rows)])
