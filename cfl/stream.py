@@ -71,7 +71,7 @@ class ZerosOnes(Task):
     name = "0n1n"
     inputs = outputs = 1
     activation = Activation.LOGISTIC
-    goal = 1.0
+    goal = ceiling = 1.0
 
     def __init__(self, *, rounds: int = 3, lesson_steps: int = 330) -> None:
         """A search scores `rounds` strings of each length, after `lesson_steps` of any training."""
@@ -109,8 +109,11 @@ class ZerosOnes(Task):
             if not (right_alone and right_in_stream):
                 context = "after the shorter strings" if right_alone else "from the initial state"
                 reach = f"right for every n up to {n - 1}; " if n > 1 else ""
-                return Assessment(n - 1, "0" * n + "1" * n, f"{reach}fails at n = {n} {context}")
-        return Assessment(up_to, None, f"right for every n up to {up_to:,}, the largest tried")
+                summary, failure = f"{reach}fails at n = {n} {context}", "0" * n + "1" * n
+                return Assessment(summary=summary, correct_up_to=n - 1, first_failure=failure)
+        return Assessment(
+            summary=f"right for every n up to {up_to:,}, the largest tried", correct_up_to=up_to
+        )
 
     def ascending(self, network: Network, up_to: int) -> Iterator[bool]:
         """Whether each string is predicted rightly in the stream n = 1, 2, 3, ..."""

@@ -7,7 +7,7 @@ from ngage.engine.jit import inlined, kernel
 from ngage.engine.randomness import Stream, bits
 from ngage.engine.simd import Rows, Singles, Vector, aligned_zeros, as_rows, where
 from ngage.network import Floats, Topology
-from ngage.tasks.scorer import SCORING, Scorer
+from ngage.tasks.scorer import SCORING, CompiledScorer
 
 LONGEST = 10
 _ROUND_STEPS = LONGEST * (LONGEST + 1)
@@ -17,12 +17,12 @@ _SHARES = np.array([0] + [_WORTH // n for n in range(1, LONGEST + 1)], np.float3
 _PICKS_A_DRAW, _FRACTION = 5, np.uint64(2**48 - 1)
 
 
-def stream_scorer(topology: Topology, vectors: int, rounds: int) -> Scorer:
+def stream_scorer(topology: Topology, vectors: int, rounds: int) -> CompiledScorer:
     """Score on a stream that has each length `rounds` times."""
     batch = prepare(topology, vectors, decisions=True)
     steps = rounds * _ROUND_STEPS
     rows = (steps + 1) * (1 + 2 * len(topology.inputs))
-    return Scorer(_score, batch, aligned_zeros(rows * batch.program.lanes), steps)
+    return CompiledScorer(_score, batch, aligned_zeros(rows * batch.program.lanes), steps)
 
 
 @inlined
@@ -96,8 +96,8 @@ def _score(
             _write_symbols(
                 as_rows(own, NARROW), as_rows(inputs[start:], NARROW), steps, width, stride
             )
-        load(batch, population, first)
-        run_sequences(batch, inputs, outputs, steps)
+        load(batch, population, first, 1)
+        run_sequences(batch, inputs, outputs, steps, True)
         for start in range(0, live, NARROW):
             own, predicted = edges[start * (steps + 1) :], as_rows(outputs[start:], NARROW)
             total = _collect(as_rows(own, NARROW), predicted, steps, width, stride)

@@ -42,6 +42,8 @@ def evolve(
     context: typer.Context,
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
+    target: p.Target = None,
+    sequence: p.Sequence = False,
     seed: p.Seed = None,
     out: p.Out = None,
     set: p.Set = None,
@@ -73,6 +75,8 @@ def train(
     context: typer.Context,
     network: p.NetworkArgument,
     task: p.Task = "0n1n",
+    target: p.Target = None,
+    sequence: p.Sequence = False,
     seed: p.Seed = None,
     out: p.Out = None,
     fresh: p.Fresh = False,
@@ -125,13 +129,14 @@ def check(
     task: Annotated[
         str | None, typer.Option(metavar="TASK", help="Also check that it suits this task.")
     ] = None,
+    target: p.Target = None,
     set: p.Set = None,
     as_json: p.Json = False,
 ) -> None:
     """Check a grammar, and point at each fault."""
     loaded = ngage.Grammar.load(grammar, set=p.params(set))
     if task is not None:
-        next(ngage.sample(loaded, task, seed=0))
+        next(ngage.sample(loaded, task, target=target, seed=0))
     rules, params = len(loaded.rules), list(loaded.params)
     if as_json:
         print(json.dumps({"ok": True, "start": loaded.start, "rules": rules, "params": params}))
@@ -144,6 +149,7 @@ def check(
 def sample(
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
+    target: p.Target = None,
     count: Annotated[int, typer.Option(metavar="N", help="How many.")] = 1,
     seed: p.Seed = None,
     set: p.Set = None,
@@ -153,7 +159,7 @@ def sample(
     """Print random networks of a grammar, as JSON, one a line."""
     params = p.params(set)
     for network in ngage.sample(
-        grammar, task, count=count, seed=seed, set=params, max_nodes=max_nodes
+        grammar, task, target=target, count=count, seed=seed, set=params, max_nodes=max_nodes
     ):
         print(json.dumps(network.to_dict()))
 
@@ -162,11 +168,12 @@ def sample(
 def assess(
     network: p.NetworkArgument,
     task: p.Task = "0n1n",
+    target: p.Target = None,
     up_to: Annotated[
         int | None, typer.Option(metavar="N", help="The largest count to try. Default: 1000.")
     ] = None,
     as_json: p.Json = False,
 ) -> None:
     """Find how far a network generalises."""
-    assessment = ngage.assess(network, task, up_to=up_to)
+    assessment = ngage.assess(network, task, target=target, up_to=up_to)
     print(json.dumps(vars(assessment)) if as_json else assessment.summary)

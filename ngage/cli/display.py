@@ -56,6 +56,7 @@ def describe(result: Result) -> str:
     rows = [
         ("Network", str(result.network.topology)),
         ("Fitness", _fitness(result.fitness)),
+        ("Weights", f"by {result.optimizer}"),
         ("Tested", result.assessment.summary),
         *(("Invalid", f"{counted(n, 'tree')}: {why}") for why, n in result.invalid.items()),
         *(("Note", note) for note in result.notes),

@@ -18,6 +18,8 @@ NetworkArgument = Annotated[
     str, Argument(metavar="NETWORK", help="A network file, or a run's folder.")
 ]
 Task = Annotated[str, Option("--task", metavar="TASK", help="What the network must do.")]
+Target = Annotated[str | None, _option("--target", "COLUMN", "The column of a table to predict.")]
+Sequence = Annotated[bool, _option("--sequence", None, "The table's rows are steps in time.")]
 Seed = Annotated[int | None, _option("--seed", "N", "Repeats a run. Default: a random one.")]
 Set = Annotated[list[str] | None, _option("--set", "NAME=VALUE", "Sets a param; may be repeated.")]
 Json = Annotated[bool, _option("--json", None, "Print only JSON on standard output.")]
@@ -35,7 +37,7 @@ Evaluations = Annotated[
 Time = Annotated[float | None, _option("--time", "SECONDS", "A budget in time.")]
 NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no longer improving.")]
 Optimizer = Annotated[
-    str | None, _option("--optimizer", "NAME", "For the weights: gaussian or bptt.")
+    str | None, _option("--optimizer", "NAME", "For the weights. Default: the task's best.")
 ]
 Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation. Default: 0.5.")]
 Elite = Annotated[

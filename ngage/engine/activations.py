@@ -4,10 +4,12 @@ import math
 
 from ngage.engine.jit import inlined
 from ngage.engine.simd import (
+    Rows,
     Vector,
     filled,
     floor,
     is_single,
+    log,
     low_bits_as_exponent,
     multiply_add,
     where,
@@ -91,3 +93,27 @@ def slope(code: int, y: Vector) -> Vector:
     if code == CLAMP:
         return where(y * (1.0 - y) > 0.0, one, 0.0)
     return filled(y, 0.0)
+
+
+@inlined
+def exp(x: Vector) -> Vector:
+    scale, r, p = _exp_parts(x)
+    return multiply_add(scale * r, p, scale)
+
+
+@inlined
+def softmax_terms(logits: Rows, count: int, stride: int) -> tuple[Vector, Vector]:
+    """The largest logit, and the sum over all of exp(logit - largest)."""
+    largest = logits[0]
+    for index in range(1, count):
+        largest = where(logits[index * stride] > largest, logits[index * stride], largest)
+    total = filled(largest, 0.0)
+    for index in range(count):
+        total += exp(logits[index * stride] - largest)
+    return largest, total
+
+
+@inlined
+def log_sum_exp(logits: Rows, count: int, stride: int) -> Vector:
+    largest, total = softmax_terms(logits, count, stride)
+    return largest + log(total)

@@ -43,35 +43,54 @@ BATCH = typeof(prepare(Topology((), (), (), (), ())))
 
 
 @inlined
-def load(batch: Batch, population: Singles, first: int) -> None:
-    """Put the weight vectors from `first` on in the lanes. Spare lanes repeat the last."""
+def load(batch: Batch, population: Singles, first: int, spread: int) -> None:
+    """Give each weight vector from `first` on so many lanes. Spare lanes repeat the last."""
     lanes, used = batch.program.lanes, batch.program.weights
-    for lane in range(lanes):
-        vector = population[min(first + lane, len(population) - 1)]
+    for place in range(lanes // spread):
+        vector = population[min(first + place, len(population) - 1)]
         for row in range(len(used)):
-            batch.weights[np.uint64(row * lanes + lane)] = vector[np.uint64(used[row])]
+            weight, at = vector[np.uint64(used[row])], row * lanes + place * spread
+            if spread == 1:
+                batch.weights[np.uint64(at)] = weight
+            else:
+                for part in range(spread // NARROW):
+                    as_rows(batch.weights[at:], NARROW)[part] = weight
 
 
 @inlined
-def _run(batch: Batch, inputs: Singles, outputs: Singles, steps: int, lanes: int) -> None:
+def _run(
+    batch: Batch, inputs: Singles, outputs: Singles, steps: int, linked: bool, lanes: int
+) -> None:
     program, tape, weights = (
         batch.program,
         as_rows(batch.tape, lanes),
         as_rows(batch.weights, lanes),
     )
     rows, start = len(batch.tape) // lanes, rewind(program, tape)
-    run(program, weights, tape, rows, start, as_rows(inputs, lanes), as_rows(outputs, lanes), steps)
+    run(
+        program,
+        weights,
+        tape,
+        rows,
+        start,
+        as_rows(inputs, lanes),
+        as_rows(outputs, lanes),
+        steps,
+        linked,
+    )
 
 
 @kernel()
-def run_sequences(batch: Batch, inputs: Singles, outputs: Singles, steps: int) -> None:
-    """Run each lane from the initial state on its own sequence.
+def run_sequences(
+    batch: Batch, inputs: Singles, outputs: Singles, steps: int, linked: bool
+) -> None:
+    """Run each lane from the initial state on its own sequence; unless `linked`, each step.
 
     `inputs` is (steps, inputs, lanes) and `outputs` (steps, outputs, lanes), both flat.
     """
     mode = flush_denormals()
     if batch.program.lanes == WIDE:
-        _run(batch, inputs, outputs, steps, WIDE)
+        _run(batch, inputs, outputs, steps, linked, WIDE)
     else:
-        _run(batch, inputs, outputs, steps, NARROW)
+        _run(batch, inputs, outputs, steps, linked, NARROW)
     restore_denormals(mode)

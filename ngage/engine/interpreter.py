@@ -69,8 +69,12 @@ def run(
     inputs: Rows,
     outputs: Rows,
     steps: int,
+    linked: bool,
 ) -> int:
-    """Run from a position on the tape, (steps, inputs) -> (steps, outputs); give the new one."""
+    """Run from a position on the tape, (steps, inputs) -> (steps, outputs); give the new one.
+
+    Steps that are not `linked` all start from the same state.
+    """
     frame = len(program.initial)
     past = program.depth * frame
     for _ in range(steps):
@@ -85,5 +89,5 @@ def run(
         for column in range(len(program.outputs)):
             outputs[column] = now[program.outputs[column]]
         inputs, outputs = skip(inputs, program.inputs), skip(outputs, len(program.outputs))
-        position += frame
+        position += frame * linked
     return position

@@ -159,6 +159,13 @@ def floor(*call: Any) -> Vector:
 
 
 @_operation(lambda x: x)
+def log(*call: Any) -> Vector:
+    """A library call for each lane, so it is for a loss, not for a neuron."""
+    _, builder, signature, x = call
+    return _call_llvm(builder, "log", signature.return_type, [x])
+
+
+@_operation(lambda x: x)
 def sqrt(*call: Any) -> Vector:
     _, builder, signature, x = call
     return _call_llvm(builder, "sqrt", signature.return_type, [x])

@@ -30,7 +30,15 @@ def _simulate(
             position = rewind(program, rows)
         incoming, outgoing = as_rows(inputs[start:], 1), as_rows(outputs[start:], 1)
         position = run(
-            program, as_rows(weights, 1), rows, len(tape), position, incoming, outgoing, end - start
+            program,
+            as_rows(weights, 1),
+            rows,
+            len(tape),
+            position,
+            incoming,
+            outgoing,
+            end - start,
+            True,
         )
         start = end
     return position

@@ -52,6 +52,11 @@ class Sampler:
         """How many trees were invalid at each place, under the first reason seen there."""
         return {f"{at}: {self._examples[at].message}": n for at, n in self._counts.most_common()}
 
+    @property
+    def typical(self) -> Blueprint:
+        """A valid network, the same in every run."""
+        return self.draw(np.random.default_rng(0))
+
     def build(self, tree: Tree) -> Blueprint | None:
         """The tree's network; or None, and the reason is counted."""
         try:

@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from ngage.engine.batch import WIDE
+from ngage.engine.batch import NARROW, WIDE, lanes_for
 from ngage.engine.randomness import Stream, new_stream
 from ngage.engine.simd import Singles
-from ngage.errors import NgageError, counted
+from ngage.errors import counted
 from ngage.learning.backprop_kernels import Descent
 from ngage.learning.population import scatter, widen
 from ngage.learning.protocol import Halt, Spell
@@ -42,6 +43,7 @@ class Backprop:
     A generation shows each learner the task's `episodes`, and then scores it.
     """
 
+    name: ClassVar[str] = "bptt"
     population: int = WIDE
     adam: bool = True  # otherwise plain SGD
     rate: float = ADAM_RATE
@@ -54,8 +56,9 @@ class Backprop:
 
     @property
     def descent(self) -> Descent:
-        truncation = max(self.interval, self.truncation)
-        return Descent(self.adam, float(self.rate), self.interval, truncation, self.population == 1)
+        return Descent(
+            self.adam, float(self.rate), self.interval, self.truncation, self.population == 1
+        )
 
     def remarks(self, topology: Topology) -> list[str]:
         stuck = len(topology.trainable) - len(reached_by_gradient(topology))
@@ -82,18 +85,18 @@ class Backprop:
         self, state: State, network: Network, task: Task, generations: int, halt: Halt
     ) -> Spell:
         topology, examples = network.topology, task.examples
-        if examples is None:
-            raise NgageError(f"the task {task.name} has no targets, so bptt cannot learn it")
-        scorer, teach = (
-            task.scorer(topology, self.population),
-            Teacher(topology, examples, self.descent, self.population),
-        )
+        assert examples
+        lanes = lanes_for(topology, self.population, copies=2)
+        scorer = task.scorer(topology, self.population)
+        teach = Teacher(topology, examples, self.descent, lanes)
+        if not generations and self.population > 1:  # other topologies may need the other kernel
+            Teacher(topology, examples, self.descent, WIDE if lanes == NARROW else NARROW)
         best, estimate, done = state.population[0].copy(), -math.inf, 0
-        scores = np.empty(self.population)
+        scores, steps = np.empty(self.population), 0
         while done < generations and not (done and halt()):
             self._restart_stagnant(state, network)
             state.updates = teach(state.population, state.moments, state.stream, state.updates)
-            scorer.kernel(scorer.batch, scorer.data, state.population, state.stream, scores)
+            steps += scorer(state.population, state.stream, scores) + self.population * teach.steps
             scores = np.fmax(scores, -math.inf)  # NaN never wins
             state.flat = np.where(scores > state.levels, 0, state.flat + 1)
             state.levels = np.maximum(state.levels, scores)
@@ -102,9 +105,7 @@ class Backprop:
             done += 1
             if self.watch:
                 self.watch(done, state.population, scores)
-        evaluations = done * self.population
-        steps = evaluations * (scorer.steps + teach.steps)
-        return Spell(state, widen(network, best), estimate, done, evaluations, steps)
+        return Spell(state, widen(network, best), estimate, done, done * self.population, steps)
 
     def _restart_stagnant(self, state: State, network: Network) -> None:
         stagnant = state.flat >= self.patience

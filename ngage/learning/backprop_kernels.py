@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngage.engine.activations import exp, softmax_terms
 from ngage.engine.batch import NARROW, WIDE
 from ngage.engine.denormals import flush_denormals, restore_denormals
 from ngage.engine.interpreter import advance, rewind
@@ -21,7 +22,7 @@ class Descent(NamedTuple):
     adam: bool
     rate: float
     interval: int  # steps between updates
-    truncation: int  # steps that an error goes back through; at least the interval
+    truncation: int  # steps that an error goes back through
     pooled: bool  # the lanes are a minibatch for one learner, not a learner each
 
 
@@ -30,6 +31,7 @@ class Block(NamedTuple):
 
     weights: Singles
     free: Singles  # 1 where a weight may change, and 0 elsewhere
+    decays: Singles
     means: Singles  # Adam's two moments
     squares: Singles
     sums: Singles  # the gradient, between passes all zero
@@ -40,7 +42,7 @@ class Memory(NamedTuple):
     gradients: Singles
     tape: Singles  # (rows of a whole episode, lanes), as are the adjoints
     adjoints: Singles
-    errors: Singles  # (outputs, lanes)
+    targets: Singles  # (outputs, lanes), and then as much again for the predictions
     starts: Indices  # (lanes,)
 
 
@@ -75,10 +77,18 @@ def _gather(table: Singles, starts: Indices, step: int, rows: Singles, lanes: in
 
 
 @inlined
-def _inject(program: Program, errors: Rows, now: Rows, adjoints: Rows) -> None:
-    """Turn targets into the derivative of half the squared error."""
-    for column, row in enumerate(program.outputs):
-        adjoints[row] += now[row] - errors[column]
+def _inject(lesson: Lesson, now: Rows, adjoints: Rows, lanes: int) -> None:
+    """Add the loss's derivative, which for both losses is a prediction less its target."""
+    outputs, targets = lesson.program.outputs, as_rows(lesson.memory.targets, lanes)
+    predictions = skip(targets, len(outputs))
+    for column, row in enumerate(outputs):
+        predictions[column] = now[row]
+    if lesson.examples.logits:
+        largest, total = softmax_terms(predictions, len(outputs), 1)
+        for column in range(len(outputs)):
+            predictions[column] = exp(predictions[column] - largest) / total
+    for column, row in enumerate(outputs):
+        adjoints[row] += predictions[column] - targets[column]
 
 
 @inlined
@@ -94,8 +104,8 @@ def _backpropagate(lesson: Lesson, last: int, fresh: int, lanes: int) -> None:
         position = (last - back + program.depth) * frame
         now, adjoints = skip(tape, position), skip(shares, position)
         if back < fresh:
-            _gather(examples.targets, memory.starts, last - back, memory.errors, lanes)
-            _inject(program, as_rows(memory.errors, lanes), now, adjoints)
+            _gather(examples.targets, memory.starts, last - back, memory.targets, lanes)
+            _inject(lesson, now, adjoints, lanes)
         retreat(program if back < fresh else lesson.recurrent, weights, gradients, now, adjoints)
 
 
@@ -112,11 +122,12 @@ def _update(lesson: Lesson, steps: int, updates: int, lanes: int) -> None:
 
     weights, free = as_rows(block.weights, lanes), as_rows(block.free, lanes)
     means, squares = as_rows(block.means, lanes), as_rows(block.squares, lanes)
+    decays = as_rows(block.decays, lanes)
     share, rate = 1 / (steps * (lanes if descent.pooled else 1)), descent.rate
     if descent.adam:
         rate *= np.sqrt(1 - _BETA_2**updates) / (1 - _BETA_1**updates)
     for row in range(len(block.weights) // lanes):
-        direction = sums[row] * share
+        direction = sums[row] * share + weights[row] * decays[row]
         sums[row] = 0.0
         if descent.adam:
             means[row] += (direction - means[row]) * (1 - _BETA_1)
@@ -144,7 +155,7 @@ def _descend(lesson: Lesson, stream: Stream, updates: int, lanes: int) -> int:
             advance(program, as_rows(memory.weights, lanes), skip(tape, position))
             fresh, unapplied, ending = fresh + 1, unapplied + 1, step == examples.length - 1
             due = unapplied == descent.interval or (ending and episode == episodes - 1)
-            if due or ending:
+            if due or ending or fresh == descent.truncation:
                 _backpropagate(lesson, step, fresh, lanes)
                 fresh = 0
             if due:

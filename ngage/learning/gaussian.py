@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from ngage.engine.randomness import new_stream
-from ngage.learning.gaussian_kernels import BEST, Breeding, State, run_generations
+from ngage.learning.gaussian_kernels import BEST, Breeding, State, run_generations, tell
 from ngage.learning.population import scatter, widen
 from ngage.learning.protocol import Halt, Spell
 from ngage.network import Network, Topology, WeightKind
 from ngage.tasks import Task
+from ngage.tasks.scorer import CompiledScorer
 
 _WEIGHT_STEPS_PER_CALL = 500_000_000  # some tens of milliseconds
 
@@ -19,6 +21,7 @@ _WEIGHT_STEPS_PER_CALL = 500_000_000  # some tens of milliseconds
 class GaussianEA:
     """An elite is kept; the rest are its members, chosen by rank, plus noise of fixed sigma."""
 
+    name: ClassVar[str] = "gaussian"
     population: int = 128  # fills whole vectors
     elite: int = 25
     sigma: float = 0.5
@@ -42,19 +45,20 @@ class GaussianEA:
     ) -> Spell:
         topology = network.topology
         breeding, scorer = self._breeding(topology), task.scorer(topology, self.population)
-        stride = 1 + _WEIGHT_STEPS_PER_CALL // (self.population * scorer.steps * topology.size)
         state.marks[BEST] = -math.inf
-        done = 0
-        while done < generations and state.marks[BEST] < self.stop_at:
-            todo = min(stride, generations - done)
-            done += run_generations(breeding, state, *scorer[:3], todo, self.stop_at)
-            if halt():
-                break
-
-        weights = widen(network, state.best)
-        evaluations = done * self.population
-        estimate = float(state.marks[BEST])
-        return Spell(state, weights, estimate, done, evaluations, evaluations * scorer.steps)
+        done = steps = 0
+        while done < generations and state.marks[BEST] < self.stop_at and not (done and halt()):
+            if isinstance(scorer, CompiledScorer):
+                cost = self.population * scorer.steps
+                todo = min(1 + _WEIGHT_STEPS_PER_CALL // (cost * topology.size), generations - done)
+                ran = run_generations(breeding, state, *scorer[:3], todo, self.stop_at)
+                done, steps = done + ran, steps + ran * cost
+            else:
+                scores = np.empty(self.population)
+                done, steps = done + 1, steps + scorer(state.population, state.stream, scores)
+                tell(breeding, state, scores)
+        weights, estimate = widen(network, state.best), float(state.marks[BEST])
+        return Spell(state, weights, estimate, done, done * self.population, steps)
 
     def _breeding(self, topology: Topology) -> Breeding:
         specs = topology.specs

@@ -48,7 +48,7 @@ def practise(
     learner = replace(learner, state=spell.state, spells=learner.spells + 1)
     effort = Effort(spell.generations, spell.evaluations, spell.steps)
     # Float64 is slow, so only a contender gets it.
-    if spell.estimate >= learner.estimate and spell.estimate > learner.fitness:
+    if spell.estimate >= learner.estimate and learner.fitness < task.ceiling:
         contender = learner.network.with_weights(spell.weights)
         learner = replace(learner, estimate=spell.estimate).considering(contender, task)
     return learner, effort

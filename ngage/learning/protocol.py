@@ -1,7 +1,7 @@
 """What a run asks of an optimiser: short spells of search among the weights of one topology."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Spell(NamedTuple):
 
 class Optimizer(Protocol):
     """An optimiser is its settings alone; all that changes is in the state that it hands out."""
+
+    name: ClassVar[str]  # as `--optimizer` takes it
 
     @property
     def population(self) -> int:

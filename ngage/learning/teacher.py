@@ -5,7 +5,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from ngage.engine.batch import lanes_for
 from ngage.engine.program import ROW, SIZE, Program, assemble
 from ngage.engine.randomness import Stream
 from ngage.engine.simd import Singles, aligned_zeros
@@ -19,9 +18,8 @@ class Teacher:
     """Takes learners through one generation's episodes, a block of lanes at a time."""
 
     def __init__(
-        self, topology: Topology, examples: Examples, descent: Descent, learners: int
+        self, topology: Topology, examples: Examples, descent: Descent, lanes: int
     ) -> None:
-        lanes = lanes_for(topology, learners, copies=2)
         self._width = 1 if descent.pooled else lanes  # learners in a block
         episodes = math.ceil(examples.episodes * self._width / lanes)
         self.steps = episodes * examples.length * lanes // self._width  # for each learner
@@ -34,6 +32,7 @@ class Teacher:
             *(a[: count * self._width].reshape(count, self._width).T for a in arrays)
         )
         self._view.free[:] = [spec.kind is WeightKind.REAL for spec in topology.specs]
+        self._view.decays[:, [weight for _, _, weight in topology.connections]] = examples.decay
         program = assemble(topology, lanes)
         recurrent, memory = _recurrent_part(topology, program), _memory(program, examples)
         self._lesson = Lesson(
@@ -69,6 +68,6 @@ def _recurrent_part(topology: Topology, program: Program) -> Program:
 
 def _memory(program: Program, examples: Examples) -> Memory:
     tape = (program.depth + examples.length) * len(program.initial)
-    rows = (len(program.weights), len(program.weights), tape, tape, len(program.outputs))
-    weights, gradients, values, adjoints, errors = (aligned_zeros(n * program.lanes) for n in rows)
-    return Memory(weights, gradients, values, adjoints, errors, np.zeros(program.lanes, np.int64))
+    rows = (len(program.weights), len(program.weights), tape, tape, 2 * len(program.outputs))
+    weights, gradients, values, adjoints, targets = (aligned_zeros(n * program.lanes) for n in rows)
+    return Memory(weights, gradients, values, adjoints, targets, np.zeros(program.lanes, np.int64))

@@ -15,15 +15,22 @@ from ngage.network import Network
 from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
 from ngage.runs.loop import run
 from ngage.runs.optimizers import make_optimizer
-from ngage.runs.options import EvolveOptions, TrainOptions, check_whole, choose_seed, choose_threads
+from ngage.runs.options import (
+    EvolveOptions,
+    Options,
+    TrainOptions,
+    check_whole,
+    choose_seed,
+    choose_threads,
+)
 from ngage.runs.result import Result
-from ngage.tasks import Assessment, Task, check_fit, find_task
+from ngage.tasks import Assessment, Task, TaskOptions, check_fit, find_task
 
 GrammarLike = Grammar | str | PathLike[str]
 NetworkLike = Network | str | PathLike[str]
 
 
-def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> Result:
+def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Result:
     """Search a grammar's topologies, and their weights, for a network that does the task.
 
     The options are those of `ngage evolve`, with `_` for `-`; `set` is a dict of params, and
@@ -31,7 +38,8 @@ def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> R
     `out` names a folder. Raises `NgageError` for bad input, and `Interrupted` after Ctrl-C.
     """
     chosen = EvolveOptions.of(options)
-    grammar, task, seed = _grammar(grammar, chosen.set), find_task(task), choose_seed(chosen.seed)
+    grammar, seed = _grammar(grammar, chosen.set), choose_seed(chosen.seed)
+    task = _task(task, chosen, seed)
     sampler = Sampler(
         grammar.family(task, chosen.set),
         max_nodes=chosen.max_nodes,
@@ -43,7 +51,7 @@ def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> R
     executor = ThreadPoolExecutor(choose_threads(chosen.workers), "ngage")
 
     def begin() -> TopologySearch:
-        optimizer = make_optimizer(chosen)
+        optimizer = make_optimizer(chosen, task, sampler.typical.topology)
         return TopologySearch(
             sampler, task, optimizer, seed, size=chosen.population, executor=executor
         )
@@ -54,21 +62,23 @@ def evolve(grammar: GrammarLike, task: str | Task = "0n1n", **options: Any) -> R
         executor.shutdown(cancel_futures=True)
 
 
-def train(network: NetworkLike, task: str | Task = "0n1n", **options: Any) -> Result:
+def train(network: NetworkLike, task: object = "0n1n", **options: Any) -> Result:
     """Search the weights of one network, going on from its own unless `fresh` is true.
 
     The network is left unchanged. Options and errors are as for `evolve`.
     """
     chosen = TrainOptions.of(options)
-    network, task, seed = _network(network), find_task(task), choose_seed(chosen.seed)
+    network, seed = _network(network), choose_seed(chosen.seed)
+    task = _task(task, chosen, seed, network)
     check_fit(network, task)
+    network = task.adopt(network)
     from ngage.search import WeightSearch
 
     def begin() -> WeightSearch:
-        optimizer = make_optimizer(chosen, chosen.population)
+        optimizer = make_optimizer(chosen, task, network.topology, chosen.population)
         if not optimizer.can_train(network.topology):
             reasons = optimizer.remarks(network.topology) or ["all are fixed or frozen"]
-            raise NgageError(f"{chosen.optimizer} can train none of the weights; {reasons[0]}")
+            raise NgageError(f"{optimizer.name} can train none of the weights; {reasons[0]}")
         return WeightSearch(network, task, optimizer, seed, fresh=chosen.fresh)
 
     return run(begin, chosen, seed, command="train", task=task.name)
@@ -76,8 +86,9 @@ def train(network: NetworkLike, task: str | Task = "0n1n", **options: Any) -> Re
 
 def sample(
     grammar: GrammarLike,
-    task: str | Task = "0n1n",
+    task: object = "0n1n",
     *,
+    target: str | None = None,
     count: int = 1,
     seed: int | None = None,
     set: Params | None = None,
@@ -87,7 +98,7 @@ def sample(
     check_whole("count", count or 0, 1)
     check_whole("max-nodes", max_nodes, 1, MAX_NODES)
     rng = np.random.default_rng(choose_seed(seed))
-    family = _grammar(grammar, set).family(find_task(task), set)
+    family = _grammar(grammar, set).family(find_task(task, TaskOptions(target=target)), set)
     sampler = Sampler(
         family, max_nodes=max_nodes, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS
     )
@@ -95,13 +106,25 @@ def sample(
 
 
 def assess(
-    network: NetworkLike, task: str | Task = "0n1n", *, up_to: int | None = None
+    network: NetworkLike,
+    task: object = "0n1n",
+    *,
+    target: str | None = None,
+    up_to: int | None = None,
 ) -> Assessment:
     """How far a network generalises: what `ngage test` prints."""
     check_whole("up-to", up_to, 1)
-    network, task = _network(network), find_task(task)
+    network = _network(network)
+    task = find_task(task, TaskOptions(target=target, network=network, testing=True))
     check_fit(network, task)
-    return task.assess(network, up_to)
+    return task.assess(task.adopt(network), up_to)
+
+
+def _task(task: object, chosen: Options, seed: int, network: Network | None = None) -> Task:
+    options = TaskOptions(
+        seed=seed, target=chosen.target, sequence=chosen.sequence, network=network
+    )
+    return find_task(task, options)
 
 
 def _grammar(grammar: GrammarLike, params: Params | None) -> Grammar:

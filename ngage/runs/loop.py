@@ -52,6 +52,7 @@ class _Run:
         self.spent = Effort()
         self.merit = (-math.inf, 0)
         self.flat_rounds = 0
+        self.network = search.champion.network  # the champion, as the user gets it
 
     def finish(self, seed: int) -> Result:
         search, options = self.search, self.options
@@ -70,10 +71,11 @@ class _Run:
         return Result(
             **self._progress(),
             seed=seed,
+            optimizer=search.optimizer.name,
             ending=ending,
             assessment=search.task.assess(search.champion.network),
             invalid=search.invalid,
-            notes=tuple(search.optimizer.remarks(search.champion.network.topology)),
+            notes=(*search.task.notes, *search.optimizer.remarks(self.network.topology)),
             path=self.folder.product if self.folder else None,
         )
 
@@ -90,8 +92,9 @@ class _Run:
         self.flat_rounds += 1
         if champion.merit > self.merit:
             self.merit, self.flat_rounds = champion.merit, 0
+            self.network = self.search.task.finish(champion.network)
             if self.folder:
-                champion.network.save(self.folder.product)
+                self.network.save(self.folder.product)
 
     def _ending(self) -> Ending | None:
         search, options = self.search, self.options
@@ -111,7 +114,7 @@ class _Run:
     def _progress(self) -> dict[str, Any]:
         champion = self.search.champion
         return self.spent._asdict() | {
-            "network": champion.network,
+            "network": self.network,
             "fitness": champion.fitness,
             "solved": self.search.task.solved(champion.fitness),
             "seconds": self.clock.seconds,

@@ -6,10 +6,14 @@ from typing import Any, NamedTuple
 
 from ngage.errors import NgageError, suggestion
 from ngage.learning import Optimizer
+from ngage.network import Topology
 from ngage.runs.options import Options
+from ngage.tasks import Task
+
+AUTO = "auto"
 
 
-def _gaussian(options: Options, settings: dict[str, Any]) -> Optimizer:
+def _gaussian(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     from ngage.learning.gaussian import GaussianEA
 
     vectors = settings.get("population", GaussianEA.population)
@@ -19,19 +23,23 @@ def _gaussian(options: Options, settings: dict[str, Any]) -> Optimizer:
     return GaussianEA(elite=elite, sigma=options.sigma or GaussianEA.sigma, **settings)
 
 
-def _bptt(options: Options, settings: dict[str, Any]) -> Optimizer:
+def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     from ngage.learning.backprop import ADAM_RATE, SGD_RATE, Backprop
 
+    if not task.examples:
+        raise NgageError(f"the task {task.name} has no targets, so bptt cannot learn it")
+    settings.setdefault("population", task.examples.learners)
     return Backprop(
         adam=not options.sgd,
         rate=options.learning_rate or (SGD_RATE if options.sgd else ADAM_RATE),
         truncation=int(options.truncation or Backprop.truncation),
+        interval=task.examples.interval,
         **settings,
     )
 
 
 class _Kind(NamedTuple):
-    make: Callable[[Options, dict[str, Any]], Optimizer]
+    make: Callable[[Options, Task, dict[str, Any]], Optimizer]
     options: tuple[str, ...]  # those that only some optimisers take
 
 
@@ -39,22 +47,39 @@ _KINDS = {
     "gaussian": _Kind(_gaussian, ("sigma", "elite")),
     "bptt": _Kind(_bptt, ("learning_rate", "truncation", "sgd")),
 }
+_SYNONYMS = {"backprop": "bptt"}
+_OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for option in kind.options}
 
 
-def make_optimizer(options: Options, vectors: int | None = None) -> Optimizer:
-    """`vectors` is the number of weight vectors, where the user chose it."""
-    name = options.optimizer
+def make_optimizer(
+    options: Options, task: Task, typical: Topology, vectors: int | None = None
+) -> Optimizer:
+    """`typical` is a topology that it will meet, and `vectors` the user's choice of population."""
+    name = _SYNONYMS.get(options.optimizer, options.optimizer)
+    given = {option for option in _OWN_OPTIONS if getattr(options, option)}
+    if name == AUTO:
+        # The task's own choice, unless the options or the network call for another.
+        fitting = [each for each in (task.optimizer, *_KINDS) if given <= {*_KINDS[each].options}]
+        optimizer = _make((*fitting, task.optimizer)[0], given, options, task, vectors)
+        stuck = optimizer.remarks(typical) and not given
+        return _make("gaussian", given, options, task, vectors) if stuck else optimizer
     if name not in _KINDS:
-        raise NgageError(f"unknown optimizer '{name}'{suggestion(str(name), _KINDS)}")
-    for other, kind in _KINDS.items():
-        for option in kind.options:
-            if getattr(options, option) and option not in _KINDS[name].options:
-                flag = "--" + option.replace("_", "-")
-                raise NgageError(f"{flag} is an option of --optimizer {other}, not of {name}")
+        raise NgageError(f"unknown optimizer '{name}'{suggestion(str(name), [AUTO, *_KINDS])}")
+    return _make(name, given, options, task, vectors)
+
+
+def _make(
+    name: str, given: set[str], options: Options, task: Task, vectors: int | None
+) -> Optimizer:
+    for option in sorted(given - {*_KINDS[name].options}):
+        flag = "--" + option.replace("_", "-")
+        raise NgageError(
+            f"{flag} is an option of --optimizer {_OWN_OPTIONS[option]}, not of {name}"
+        )
     settings: dict[str, Any] = {"population": int(vectors)} if vectors else {}
     if options.no_restarts:
         settings["patience"] = math.inf
-    optimizer = _KINDS[name].make(options, settings)
+    optimizer = _KINDS[name].make(options, task, settings)
     if options.evaluations and options.evaluations < optimizer.population:
         raise NgageError(
             f"evaluations must allow one generation of {optimizer.population} weight vectors"

@@ -47,6 +47,8 @@ def choose_seed(seed: int | None) -> int:
 class Options:
     """What `evolve` and `train` share. docs/commands.md says what each means."""
 
+    target: str | None = None
+    sequence: bool = False
     seed: int | None = None
     out: str | os.PathLike[str] | None = None
     population: int | None = None
@@ -54,7 +56,7 @@ class Options:
     evaluations: int | None = None
     time: float | None = None
     no_stop: bool = False
-    optimizer: str = "gaussian"
+    optimizer: str = "auto"
     sigma: float | None = None
     elite: int | None = None
     learning_rate: float | None = None

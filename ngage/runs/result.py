@@ -34,6 +34,7 @@ class Progress:
 @dataclass(frozen=True, kw_only=True)
 class Result(Progress):
     seed: int
+    optimizer: str
     ending: Ending
     assessment: Assessment
     invalid: dict[str, int]  # trees that made no network, by reason
@@ -50,7 +51,9 @@ class Result(Progress):
             "neurons": len(topology.neurons),
             "connections": len(topology.connections),
             "weights": len(topology.trainable),
+            "optimizer": self.optimizer,
             "correct_up_to": self.assessment.correct_up_to,
+            "held_out": self.assessment.held_out,
             "invalid": self.invalid,
             "notes": list(self.notes),
         }

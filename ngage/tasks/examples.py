@@ -1,4 +1,4 @@
-"""What a task gives an optimiser that follows gradients."""
+"""What a task gives an optimiser that learns from examples."""
 
 from typing import NamedTuple
 
@@ -14,3 +14,7 @@ class Examples(NamedTuple):
     starts: NDArray[np.int64]  # the rows at which an episode may begin
     length: int
     episodes: int  # that each learner is shown in a generation
+    logits: bool = False  # the loss is the cross-entropy of a softmax, not half the squared error
+    learners: int = 64  # how many are worth running at once; a lone one learns from minibatches
+    interval: int = 1  # steps between updates
+    decay: float = 0.0  # the loss has this times half of each connection's squared weight

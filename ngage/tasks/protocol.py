@@ -1,8 +1,9 @@
 """What a search asks of a task."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ngage.errors import NgageError, counted
 from ngage.network import Activation, Network, Topology
@@ -12,13 +13,14 @@ if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Assessment:
-    """How far a network generalises. It never guides a search."""
+    """How a network does beyond what the search saw. It never guides a search."""
 
-    correct_up_to: int
-    first_failure: str | None  # the string, if there was one
     summary: str
+    correct_up_to: int | None = None  # for a language
+    first_failure: str | None = None  # the string, if there was one
+    held_out: float | None = None  # for a table
 
 
 class Task(ABC):
@@ -27,6 +29,10 @@ class Task(ABC):
     outputs: int
     activation: Activation  # the one that suits the outputs
     goal: float | None = None  # the score at which the task is solved
+    ceiling = math.inf  # no score is higher
+    optimizer = "gaussian"  # the one that measures best on this kind of task
+    extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
+    notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
 
     @abstractmethod
     def score(self, network: Network) -> float:
@@ -44,6 +50,15 @@ class Task(ABC):
     @abstractmethod
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         """Try the network beyond what the search saw."""
+
+    def finish(self, network: Network) -> Network:
+        """A network of the search as the user gets it."""
+        return Network(network.topology, network.weights, network.extras | self.extras)
+
+    def adopt(self, network: Network) -> Network:
+        """A user's network as the search sees it."""
+        extras = {key: value for key, value in network.extras.items() if key not in self.extras}
+        return Network(network.topology, network.weights, extras)
 
     def solved(self, fitness: float) -> bool | None:
         return None if self.goal is None else fitness >= self.goal

@@ -1,7 +1,7 @@
-"""A task's compiled scoring of a whole population, which one compiled loop can call."""
+"""How a task scores a whole population of weight vectors for one topology."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from numba import types
 
@@ -15,8 +15,13 @@ SCORING = types.none(
 )
 
 
-class Scorer(NamedTuple):
-    """`kernel(batch, data, population, stream, scores)` fills in one score a weight vector.
+class Scorer(Protocol):
+    def __call__(self, population: Singles, stream: Stream, scores: Floats) -> int:
+        """Fill in a score for each row of the population, and give the steps that it took."""
+
+
+class CompiledScorer(NamedTuple):
+    """A scorer that a compiled loop can call, without coming back to Python.
 
     The kernel has the signature `SCORING`. `data` is whatever it needs, working memory included.
     """
@@ -25,3 +30,7 @@ class Scorer(NamedTuple):
     batch: Batch
     data: Singles
     steps: int  # for one evaluation
+
+    def __call__(self, population: Singles, stream: Stream, scores: Floats) -> int:
+        self.kernel(self.batch, self.data, population, stream, scores)
+        return len(population) * self.steps

@@ -16,7 +16,7 @@ def run_in_lanes(topology, population, inputs):
     given.reshape(steps, width, lanes)[..., :count] = inputs.transpose(1, 2, 0)
     outputs = aligned_zeros(steps * len(topology.outputs) * lanes)
     prepared.weights.reshape(-1, lanes)[:, :count] = population.T[prepared.program.weights]
-    batch.run_sequences(prepared, given, outputs, steps)
+    batch.run_sequences(prepared, given, outputs, steps, True)
     return outputs.reshape(steps, -1, lanes)[..., :count].transpose(2, 0, 1), lanes
 
 

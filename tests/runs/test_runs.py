@@ -117,7 +117,7 @@ def test_invalid_trees_are_counted_and_if_all_are_the_run_says_why():
         ({"set": {"unit": 2}}, "did you mean 'units'"),
         ({"set": "units=2"}, "must map"),
         ({"on_progress": True}, "function"),
-        ({"learning_rate": 0.1}, "an option of --optimizer bptt"),
+        ({"optimizer": "gaussian", "learning_rate": 0.1}, "an option of --optimizer bptt"),
         ({"optimizer": "bptt", "sigma": 1}, "an option of --optimizer gaussian"),
         ({"seed": -1}, "seed"),
         ({"seed": 1.5}, "seed"),

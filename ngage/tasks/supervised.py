@@ -1,0 +1,105 @@
+"""Tasks with a target for every input: rows that stand alone, or steps in time."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ngage.network import Activation, Floats, Network, Topology
+from ngage.tasks.examples import Examples
+from ngage.tasks.protocol import Assessment, Task
+
+if TYPE_CHECKING:
+    from ngage.tasks.scorer import Scorer
+
+_MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
+_WINDOW = 64  # steps of a sequence in one episode
+
+
+class Rows(NamedTuple):
+    """Standardised inputs and targets. For classes, the targets are one-hot."""
+
+    inputs: Floats
+    targets: Floats
+
+
+class Supervised(Task):
+    """The first `training` rows teach the weights, and those up to `validation` judge them.
+
+    The rest are held out: only `assess` sees them. Rows that stand alone must come shuffled.
+    """
+
+    activation = Activation.LINEAR
+    optimizer = "bptt"
+
+    def __init__(
+        self,
+        name: str,
+        rows: Rows,
+        *,
+        training: int,
+        validation: int,
+        classes: bool = False,
+        sequence: bool = False,
+    ) -> None:
+        self.name, self.rows, self.classes, self.sequence = name, rows, classes, sequence
+        self.inputs, self.outputs = rows.inputs.shape[1], rows.targets.shape[1]
+        self.training, self.validation = training, validation
+
+    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
+        from ngage.tasks.supervised_kernel import loss_scorer
+
+        scored = slice(max(0, self.training - _MOST_SCORED), self.training)
+        inputs, targets = (part[scored] for part in self.rows)
+        return loss_scorer(topology, vectors, inputs, targets, self.classes, self.sequence)
+
+    @cached_property
+    def examples(self) -> Examples:
+        inputs, targets = (part[: self.training].astype(np.float32, "C") for part in self.rows)
+        length = min(_WINDOW, (self.training + 1) // 2) if self.sequence else 1
+        return Examples(
+            inputs,
+            targets,
+            starts=np.arange(self.training - length + 1),
+            length=length,
+            episodes=math.ceil(2 * _MOST_SCORED / length),
+            logits=self.classes,
+            learners=1,
+            interval=4,
+            decay=1 / self.training,
+        )
+
+    def score(self, network: Network) -> float:
+        """Minus the mean loss on the validation rows."""
+        part = slice(self.training, self.validation)
+        with np.errstate(all="ignore"):
+            return -float(self.losses(self.predict(network, part), self.rows.targets[part]).mean())
+
+    def assess(self, network: Network, up_to: int | None = None) -> Assessment:
+        part = slice(self.validation, len(self.rows.inputs))
+        outputs, targets = self.predict(network, part), self.rows.targets[part]
+        if self.classes:
+            metric, value = "accuracy", (outputs.argmax(axis=1) == targets.argmax(axis=1)).mean()
+        else:
+            spread = ((targets - targets.mean(axis=0)) ** 2).sum()
+            if not spread:
+                return Assessment(summary="the held-out targets do not vary, so they give no R²")
+            metric, value = "R²", 1 - ((outputs - targets) ** 2).sum() / spread
+        summary = f"{metric} {value:.4f} on the {len(targets):,} held-out rows"
+        return Assessment(summary=summary, held_out=float(value))
+
+    def predict(self, network: Network, part: slice) -> Floats:
+        """The outputs for some rows. A sequence is always run from its start."""
+        if self.sequence:
+            return network.run(self.rows.inputs[: part.stop])[part]
+        inputs = self.rows.inputs[part]
+        return network.run(inputs, resets=np.arange(len(inputs)))
+
+    def losses(self, outputs: Floats, targets: Floats) -> Floats:
+        """For each row, the cross-entropy in nats, or else the mean squared error."""
+        if self.classes:
+            return np.asarray(
+                np.logaddexp.reduce(outputs, axis=1) - (outputs * targets).sum(axis=1)
+            )
+        return np.asarray(((outputs - targets) ** 2).mean(axis=1))
