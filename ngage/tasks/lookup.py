@@ -1,8 +1,10 @@
 """From the value of `--task` to a task."""
 
+import os
 import re
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from ngage.errors import NgageError, suggestion
 from ngage.network import Network
@@ -10,6 +12,7 @@ from ngage.tasks.parity import Parity
 from ngage.tasks.protocol import Task
 
 ENTRY_POINT_GROUP = "ngage.tasks"
+TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +27,24 @@ class TaskOptions:
 
 
 def find_task(task: object, options: TaskOptions = TaskOptions()) -> Task:
+    text = os.fspath(task) if isinstance(task, str | os.PathLike) else None
+    if text and text.lower().endswith(TABLE_SUFFIXES):
+        from ngage.tasks.tables import table_task
+
+        return table_task(Path(text), options)
     if options.target is not None or options.sequence:
         raise NgageError("--target and --sequence are for a task that is a table")
     if isinstance(task, Task):
         return task
-    return _named(str(task))
+    if text is not None and text.startswith("gym:"):
+        from ngage.tasks.control import Control
+
+        return Control(text.removeprefix("gym:"), options.seed)
+    if text is None or ":" in text:
+        from ngage.tasks.python import python_task
+
+        return python_task(task if text is None else text)
+    return _named(text)
 
 
 def _named(name: str) -> Task:
