@@ -137,7 +137,7 @@ def _check_ports(
         )
         raise Fault(root.definitions["inputs"].at, message)
     for port, have, want in (("input", inputs, task.inputs), ("output", outputs, task.outputs)):
-        if len(have) != want:
+        if len(have) != want and not (port == "output" and getattr(task, "any_outputs", False)):
             message = f"the network has {counted(len(have), port)}, but the task has {want}"
             raise Fault(root.definitions[f"{port}s"].at, message)
 

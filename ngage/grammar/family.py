@@ -18,7 +18,7 @@ _LARGEST_INT_GENE = 2**53
 
 
 class TaskShape(Protocol):
-    """All that a grammar knows of a task."""
+    """All that a grammar knows of a task. With a true `any_outputs`, `outputs` is only advice."""
 
     @property
     def inputs(self) -> int: ...
