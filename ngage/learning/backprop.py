@@ -19,6 +19,7 @@ from ngage.learning.teacher import Teacher
 from ngage.network import Activation, Floats, Network, Topology, WeightKind
 from ngage.network.graphs import reachable
 from ngage.tasks import Task
+from ngage.tasks.examples import Examples
 
 _FLAT = (Activation.STEP, Activation.FLOOR)
 _START_NOISE = 0.1
@@ -34,6 +35,7 @@ class State:
     updates: int
     stream: Stream
     rng: np.random.Generator
+    generation: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +55,6 @@ class Backprop:
     spell: int = 20
     # Called after each generation with its number in the spell, the learners and their scores.
     watch: Callable[[int, Singles, Floats], None] | None = None
-
-    @property
-    def descent(self) -> Descent:
-        return Descent(
-            self.adam, float(self.rate), self.interval, self.truncation, self.population == 1
-        )
 
     def remarks(self, topology: Topology) -> list[str]:
         stuck = len(topology.trainable) - len(reached_by_gradient(topology))
@@ -88,24 +84,43 @@ class Backprop:
         assert examples
         lanes = lanes_for(topology, self.population, copies=2)
         scorer = task.scorer(topology, self.population)
-        teach = Teacher(topology, examples, self.descent, lanes)
+        teach = Teacher(topology, examples, self._descent(state, examples), lanes)
         if not generations and self.population > 1:  # other topologies may need the other kernel
-            Teacher(topology, examples, self.descent, WIDE if lanes == NARROW else NARROW)
+            Teacher(
+                topology,
+                examples,
+                self._descent(state, examples),
+                WIDE if lanes == NARROW else NARROW,
+            )
         best, estimate, done = state.population[0].copy(), -math.inf, 0
         scores, steps = np.empty(self.population), 0
         while done < generations and not (done and halt()):
             self._restart_stagnant(state, network)
-            state.updates = teach(state.population, state.moments, state.stream, state.updates)
+            state.updates = teach(
+                self._descent(state, examples),
+                state.population,
+                state.moments,
+                state.stream,
+                state.updates,
+            )
             steps += scorer(state.population, state.stream, scores) + self.population * teach.steps
             scores = np.fmax(scores, -math.inf)  # NaN never wins
             state.flat = np.where(scores > state.levels, 0, state.flat + 1)
             state.levels = np.maximum(state.levels, scores)
             if scores.max() >= estimate:
                 best, estimate = state.population[scores.argmax()].copy(), float(scores.max())
-            done += 1
+            done, state.generation = done + 1, state.generation + 1
             if self.watch:
                 self.watch(done, state.population, scores)
         return Spell(state, widen(network, best), estimate, done, done * self.population, steps)
+
+    def _descent(self, state: State, examples: Examples) -> Descent:
+        rate, decay, pooled = float(self.rate), examples.decay, self.population == 1
+        if pooled:  # the rate falls over each spell, so that the spell ends free of minibatch noise
+            rate *= 1 - state.generation % self.spell / self.spell
+        if not examples.logits:  # a prior counts for less against a fit that leaves little noise
+            decay *= min(1.0, -float(state.levels.max()))
+        return Descent(self.adam, rate, max(0.0, decay), self.interval, self.truncation, pooled)
 
     def _restart_stagnant(self, state: State, network: Network) -> None:
         stagnant = state.flat >= self.patience

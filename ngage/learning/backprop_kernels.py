@@ -21,6 +21,7 @@ _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba (2015)
 class Descent(NamedTuple):
     adam: bool
     rate: float
+    decay: float
     interval: int  # steps between updates
     truncation: int  # steps that an error goes back through
     pooled: bool  # the lanes are a minibatch for one learner, not a learner each
@@ -31,7 +32,7 @@ class Block(NamedTuple):
 
     weights: Singles
     free: Singles  # 1 where a weight may change, and 0 elsewhere
-    decays: Singles
+    decays: Singles  # 1 where a weight decays, and 0 elsewhere
     means: Singles  # Adam's two moments
     squares: Singles
     sums: Singles  # the gradient, between passes all zero
@@ -127,7 +128,7 @@ def _update(lesson: Lesson, steps: int, updates: int, lanes: int) -> None:
     if descent.adam:
         rate *= np.sqrt(1 - _BETA_2**updates) / (1 - _BETA_1**updates)
     for row in range(len(block.weights) // lanes):
-        direction = sums[row] * share + weights[row] * decays[row]
+        direction = sums[row] * share + weights[row] * decays[row] * descent.decay
         sums[row] = 0.0
         if descent.adam:
             means[row] += (direction - means[row]) * (1 - _BETA_1)

@@ -32,7 +32,7 @@ class Teacher:
             *(a[: count * self._width].reshape(count, self._width).T for a in arrays)
         )
         self._view.free[:] = [spec.kind is WeightKind.REAL for spec in topology.specs]
-        self._view.decays[:, [weight for _, _, weight in topology.connections]] = examples.decay
+        self._view.decays[:, [weight for _, _, weight in topology.connections]] = 1
         program = assemble(topology, lanes)
         recurrent, memory = _recurrent_part(topology, program), _memory(program, examples)
         self._lesson = Lesson(
@@ -41,15 +41,17 @@ class Teacher:
         self._descend = DESCEND[lanes]
         self._descend(self._lesson._replace(episodes=0), np.zeros(1, np.uint64), 0)  # compiles
 
-    def __call__(self, population: Singles, moments: Singles, stream: Stream, updates: int) -> int:
+    def __call__(
+        self, descent: Descent, population: Singles, moments: Singles, stream: Stream, updates: int
+    ) -> int:
         """Change the population and its moments in place, and give the new count of updates."""
-        view, after = self._view, updates
+        view, after, lesson = self._view, updates, self._lesson._replace(descent=descent)
         for first in range(0, len(population), self._width):
             own = [array[first : first + self._width] for array in (population, *moments)]
             lanes = [array[: len(own[0])] for array in (view.weights, view.means, view.squares)]
             for source, target in zip(own, lanes, strict=True):
                 target[:] = source
-            after = self._descend(self._lesson, stream, updates)
+            after = self._descend(lesson, stream, updates)
             for source, target in zip(lanes, own, strict=True):
                 target[:] = source
         return after

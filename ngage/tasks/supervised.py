@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
 
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
+_LEAST_ERROR = 1e-8
+_PRICE = 0.2  # of a trainable weight, in nats over all the validation rows
 _WINDOW = 64  # steps of a sequence in one episode
 
 
@@ -63,18 +65,35 @@ class Supervised(Task):
             targets,
             starts=np.arange(self.training - length + 1),
             length=length,
-            episodes=math.ceil(2 * _MOST_SCORED / length),
+            episodes=math.ceil(min(2 * _MOST_SCORED, max(1_024, 4 * self.training)) / length),
             logits=self.classes,
             learners=1,
             interval=4,
             decay=1 / self.training,
         )
 
+    def for_refit(self) -> "Supervised | None":
+        if self.training == self.validation:
+            return None
+        return Supervised(
+            self.name,
+            self.rows,
+            training=self.validation,
+            validation=self.validation,
+            classes=self.classes,
+            sequence=self.sequence,
+        )
+
     def score(self, network: Network) -> float:
-        """Minus the mean loss on the validation rows."""
+        """The log-likelihood of a validation row, less the network's share of a price on weights.
+
+        Without the price, a long search finds networks that suit a few validation rows by luck.
+        """
         part = slice(self.training, self.validation)
         with np.errstate(all="ignore"):
-            return -float(self.losses(self.predict(network, part), self.rows.targets[part]).mean())
+            losses = self.losses(self.predict(network, part), self.rows.targets[part])
+            nats = losses.mean() if self.classes else np.log(losses.mean() + _LEAST_ERROR) / 2
+        return -float(nats + _PRICE * len(network.topology.trainable) / len(losses))
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         part = slice(self.validation, len(self.rows.inputs))

@@ -87,7 +87,7 @@ def test_three_distinct_trees_run_with_a_population_of_100():
 
 
 @pytest.mark.parametrize(
-    ("cap", "tightest"), [("max_nodes", 2), ("max_neurons", 3), ("max_connections", 3)]
+    ("cap", "tightest"), [("max_nodes", 3), ("max_neurons", 3), ("max_connections", 3)]
 )
 def test_the_tightest_cap_is_accepted_and_a_tighter_refused(cap, tightest):
     result = ngage.evolve("srn", seed=0, **QUICK, **{cap: tightest})

@@ -1,0 +1,23 @@
+"""The champion's last lesson, from the rows that had been kept back to choose it."""
+
+import numpy as np
+
+from ngage.learning.learner import Learner
+from ngage.learning.protocol import Optimizer
+from ngage.tasks import Task
+
+_SPELLS = 2
+
+
+def refit(champion: Learner, optimizer: Optimizer, task: Task, rng: np.random.Generator) -> Learner:
+    """The champion as it was, unless the task keeps rows back and learning them raises its score."""
+    fuller = task.for_refit()
+    if fuller is None:
+        return champion
+    network = champion.network
+    state = optimizer.start(network, np.ones(len(network.weights), bool), rng)
+    for _ in range(_SPELLS):
+        state, weights, *_effort = optimizer.advance(
+            state, network, fuller, optimizer.spell, lambda: False
+        )
+    return champion.considering(network.with_weights(weights), task)
