@@ -106,6 +106,16 @@ def simulate(network, rows):
     return np.array([[values[i] for i in content["outputs"]] for values in history])
 
 
+def finite_differences(network, loss):
+    gradient = np.zeros(len(network.weights))
+    for index, spec in enumerate(network.topology.specs):
+        if spec.kind == "real":
+            nudge = 1e-6 * (np.arange(len(gradient)) == index)
+            up, down = (loss(network.with_weights(network.weights + n)) for n in (nudge, -nudge))
+            gradient[index] = (up - down) / 2e-6
+    return gradient
+
+
 def is_derivable(family, tree):
     """Parse a tree against the grammar, independently of the code that made it."""
     expected = [family.start]

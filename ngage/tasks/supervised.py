@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
 _LEAST_ERROR = 1e-8
 _PRICE = 0.2  # of a trainable weight, in nats over all the validation rows
+_DECAY = 2.0  # the precision of a Gaussian prior on each connection
 _WINDOW = 64  # steps of a sequence in one episode
 
 
@@ -69,7 +70,7 @@ class Supervised(Task):
             logits=self.classes,
             learners=1,
             interval=4,
-            decay=1 / self.training,
+            decay=_DECAY / self.training,
         )
 
     def for_refit(self) -> "Supervised | None":

@@ -8,7 +8,7 @@ from cfl.stream import ZerosOnes
 from ngage import Grammar, NgageError
 from ngage.learning.backprop import Backprop, reached_by_gradient
 from ngage.tasks.examples import Examples
-from tests.support import GRAMMARS, HEAD, networks, unit
+from tests.support import GRAMMARS, HEAD, finite_differences, networks, unit
 
 STEPS = 7
 
@@ -29,16 +29,6 @@ def trained(network, generations=1, **settings):
     state.population[:] = network.weights
     optimizer.advance(state, network, OneEpisode(), generations, lambda: False)
     return state.population
-
-
-def finite_differences(network, loss):
-    gradient = np.zeros(len(network.weights))
-    for index, spec in enumerate(network.topology.specs):
-        if spec.kind == "real":
-            nudge = 1e-6 * (np.arange(len(gradient)) == index)
-            up, down = (loss(network.with_weights(network.weights + n)) for n in (nudge, -nudge))
-            gradient[index] = (up - down) / 2e-6
-    return gradient
 
 
 def mean_loss(network):
