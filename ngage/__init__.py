@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ngage.network import Network
     from ngage.report import draw_dynamics, draw_network
     from ngage.runs import Interrupted, Result, assess, evolve, sample, train
+    from ngage.runs.prediction import predict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "draw_network",
     "evolve",
     "fixed_points",
+    "predict",
     "sample",
     "train",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "fixed_points": "dynamics",
     "draw_dynamics": "report",
     "draw_network": "report",
+    "predict": "runs.prediction",
 }
 
 

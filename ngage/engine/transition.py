@@ -59,6 +59,7 @@ class Transition:
 
     Those of one step ago come first; their neurons, in file order, are `neurons`.
     Inputs are no part of the state: `step` and `linearise` hold them constant, past and present.
+    Inputs and outputs are in the user's units, as for `Network.run`.
     """
 
     def __init__(self, network: Network) -> None:
@@ -76,7 +77,8 @@ class Transition:
     def step(self, states: ArrayLike, row: ArrayLike) -> tuple[Floats, Floats]:
         """(n, slots) states and one input -> their next states, and the (n, outputs) outputs."""
         results, _ = self._apply(states, row, derivatives=0)
-        return results[:, : len(self.slots)], results[:, len(self.slots) :]
+        outputs, scaling = results[:, len(self.slots) :], self._network.scaling
+        return results[:, : len(self.slots)], scaling.outward(outputs) if scaling else outputs
 
     def linearise(self, states: ArrayLike, row: ArrayLike) -> tuple[Floats, Floats]:
         """(n, slots) states and one input -> their next states, and (n, slots, slots) Jacobians."""
@@ -102,6 +104,8 @@ class Transition:
         points = np.array(states, np.float64, order="C")
         points = points.reshape(len(points), len(self.slots))
         inputs = np.array(row, np.float64).reshape(self._program.inputs)
+        if self._network.scaling:
+            inputs = self._network.scaling.inward(inputs)
         results = np.empty((len(points), len(self._after)))
         jacobians = np.empty((len(points), derivatives, len(self.slots)))
         ends = self._before, self._after

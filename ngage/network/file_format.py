@@ -7,7 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ngage.errors import NgageError, suggestion
+from ngage.errors import NgageError
+from ngage.network.fields import field, listed, number, one_of, whole
+from ngage.network.scaling import Scaling
+from ngage.network.table_encoding import TableEncoding
 from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
 from ngage.network.topology import Activation, Connection, Neuron, Source, Topology
 from ngage.network.weights import Floats, WeightKind, WeightSpec
@@ -102,14 +105,14 @@ class _Decoder:
     def decode(self, content: Any) -> tuple[Topology, list[float], dict[str, Any]]:
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise NgageError(f'not a network file: it lacks "format": "{FORMAT}"')
-        version = _whole(_field(content, "version", "the file"), "the version", 1, sys.maxsize)
+        version = whole(field(content, "version", "the file"), "the version", 1, sys.maxsize)
         if version > VERSION:
             raise NgageError(
                 f"the file is of version {version}, newer than this ngage reads ({VERSION}); "
                 "upgrade ngage"
             )
-        neuron_entries = _list(content, "neurons", "the file", 1, MAX_NEURONS)
-        connection_entries = _list(content, "connections", "the file", 0, MAX_CONNECTIONS)
+        neuron_entries = listed(content, "neurons", "the file", 1, MAX_NEURONS)
+        connection_entries = listed(content, "connections", "the file", 0, MAX_CONNECTIONS)
         neurons = tuple(
             self.neuron(entry, f"neuron {index}") for index, entry in enumerate(neuron_entries)
         )
@@ -119,8 +122,8 @@ class _Decoder:
         )
         inputs, outputs = (
             tuple(
-                _whole(port, f'each of "{key}"', 0, len(neurons) - 1)
-                for port in _list(content, key, "the file", fewest, MAX_NEURONS)
+                whole(port, f'each of "{key}"', 0, len(neurons) - 1)
+                for port in listed(content, key, "the file", fewest, MAX_NEURONS)
             )
             for key, fewest in (("inputs", 0), ("outputs", 1))
         )
@@ -130,27 +133,29 @@ class _Decoder:
         extras = {key: value for key, value in content.items() if key not in _CORE_KEYS}
         for key, value in extras.items():
             _dump(value, f'"{key}"')
+        Scaling.of(extras, topology)
+        TableEncoding.of(extras, topology)
         return topology, self.values, extras
 
     def neuron(self, entry: Any, where: str) -> Neuron:
-        name = _one_of(_field(entry, "activation", where), ["input", *Activation], where)
+        name = one_of(field(entry, "activation", where), ["input", *Activation], where)
         if name == "input":
             return Neuron()
         bias = self.weight(entry, "bias", where)
-        initial = _number(_field(entry, "initial", where), f'"initial" of {where}')
+        initial = number(field(entry, "initial", where), f'"initial" of {where}')
         return Neuron(Activation(name), bias, initial)
 
     def connection(self, entry: Any, where: str, neurons: tuple[Neuron, ...]) -> Connection:
         last = len(neurons) - 1
-        target = _whole(_field(entry, "to", where), f'"to" of {where}', 0, last)
+        target = whole(field(entry, "to", where), f'"to" of {where}', 0, last)
         if not neurons[target].activation:
             raise NgageError(f"{where} leads into neuron {target}, which is an input")
         sources = tuple(
             Source(
-                _whole(_field(source, "neuron", where), f'"neuron" of {where}', 0, last),
-                _whole(_field(source, "delay", where), f'"delay" of {where}', 0, MAX_DELAY),
+                whole(field(source, "neuron", where), f'"neuron" of {where}', 0, last),
+                whole(field(source, "delay", where), f'"delay" of {where}', 0, MAX_DELAY),
             )
-            for source in _list(entry, "from", where, 1, MAX_FACTORS)
+            for source in listed(entry, "from", where, 1, MAX_FACTORS)
         )
         for neuron, delay in sources:
             if delay == 0 and neuron >= target and neurons[neuron].activation:
@@ -162,13 +167,13 @@ class _Decoder:
 
     def weight(self, entry: Any, key: str, where: str) -> int:
         """Record the entry's weight, and give its index."""
-        value = _number(_field(entry, key, where), f'"{key}" of {where}')
+        value = number(field(entry, key, where), f'"{key}" of {where}')
         spec, index = _DEFAULT_SPEC, len(self.values)
         if (details := entry.get(f"{key}_spec")) is not None:
             where = f'"{key}_spec" of {where}'
             spec = _spec(details, value, where)
             if "shared" in details:
-                group = _whole(details["shared"], f'"shared" in {where}', 0, sys.maxsize)
+                group = whole(details["shared"], f'"shared" in {where}', 0, sys.maxsize)
                 index = self.groups.setdefault(group, index)
         if index == len(self.values):
             self.values.append(value)
@@ -181,47 +186,13 @@ class _Decoder:
 def _spec(details: Any, value: float, where: str) -> WeightSpec:
     if not isinstance(details, dict):
         raise NgageError(f"{where} must be an object")
-    kind = WeightKind(_one_of(details.get("kind", "real"), list(WeightKind), where))
+    kind = WeightKind(one_of(details.get("kind", "real"), list(WeightKind), where))
     if kind is WeightKind.FIXED:
         return WeightSpec.fixed(value)
-    ends = _list(details, "range", where, 2, 2) if "range" in details else [-1, 1]
-    spec = WeightSpec(kind, *(_number(end, f'"range" in {where}') for end in ends))
+    ends = listed(details, "range", where, 2, 2) if "range" in details else [-1, 1]
+    spec = WeightSpec(kind, *(number(end, f'"range" in {where}') for end in ends))
     if problem := spec.problem():
         raise NgageError(f"{where}: {problem}")
     if not spec.admits(value):
         raise NgageError(f"{where}: {value:g} is not in {spec}")
     return spec
-
-
-def _field(entry: Any, key: str, where: str) -> Any:
-    if not isinstance(entry, dict) or key not in entry:
-        raise NgageError(f'{where} has no "{key}"')
-    return entry[key]
-
-
-def _list(entry: Any, key: str, where: str, fewest: int, most: int) -> list[Any]:
-    value = _field(entry, key, where)
-    if not isinstance(value, list) or len(value) < fewest:
-        raise NgageError(f'"{key}" of {where} must be a list of at least {fewest}')
-    if len(value) > most:
-        raise NgageError(f'"{key}" of {where} lists {len(value):,}, past the limit of {most:,}')
-    return value
-
-
-def _one_of(value: Any, names: list[str], where: str) -> str:
-    if value not in names:
-        raise NgageError(f"{where} has the unknown {value!r:.40}{suggestion(str(value), names)}")
-    return str(value)
-
-
-def _number(value: Any, what: str) -> float:
-    if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
-        raise NgageError(f"{what} must be a finite number, not {value!r:.40}")
-    return float(value)
-
-
-def _whole(value: Any, what: str, low: int, high: int) -> int:
-    if type(value) not in (int, float) or not low <= value <= high or value % 1:
-        bounds = f"from {low}" if high == sys.maxsize else f"from {low} to the limit of {high:,}"
-        raise NgageError(f"{what} must be a whole number {bounds}, not {value!r:.40}")
-    return int(value)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ngage.errors import NgageError, as_path
 from ngage.network import file_format
+from ngage.network.scaling import Scaling
 from ngage.network.storage import write_atomically
 from ngage.network.topology import Topology
 from ngage.network.weights import Floats
@@ -26,7 +27,8 @@ class Network:
     """Neurons that sum weighted products of other neurons, present or past.
 
     A network never changes, apart from the state that `step` advances and `reset` clears.
-    `extras` holds the other top-level keys of its file, such as `derivation`.
+    `extras` holds the other top-level keys of its file, such as `derivation`. If one is
+    `scaling`, then `run` and `step` take and give the user's own units.
     """
 
     FILE_NAME = "best.json"  # in a run's folder
@@ -38,6 +40,7 @@ class Network:
         self.weights: Floats = np.array(weights, np.float64)
         self.weights.flags.writeable = False
         self.extras = dict(extras or {})
+        self.scaling = Scaling.of(self.extras, topology)
         if self.weights.shape != (len(topology.specs),):
             raise NgageError(
                 f"expected {len(topology.specs)} weights, got shape {self.weights.shape}"
@@ -62,8 +65,9 @@ class Network:
         return Network(self.topology, weights, self.extras)
 
     def observing(self, neurons: Sequence[int]) -> "Network":
-        """The same network with these neurons as its outputs."""
-        return Network(replace(self.topology, outputs=tuple(neurons)), self.weights)
+        """The same network with these neurons as its outputs, unscaled."""
+        extras = self.scaling and self.scaling._replace(outputs=None).to_extras()
+        return Network(replace(self.topology, outputs=tuple(neurons)), self.weights, extras)
 
     def run(self, inputs: ArrayLike, *, resets: ArrayLike = ()) -> Floats:
         """Run a sequence from the initial state: (steps, inputs) -> (steps, outputs), float64.
@@ -76,11 +80,16 @@ class Network:
             starts.dtype.kind not in "iu" or starts[0] < 0 or starts[-1] > len(rows)
         ):
             raise NgageError(f"resets must be whole numbers from 0 to {len(rows)}, the steps")
-        return self._simulation.run(rows, starts.astype(np.int64))
+        if self.scaling is None:
+            return self._simulation.run(rows, starts.astype(np.int64))
+        outputs = self._simulation.run(self.scaling.inward(rows), starts.astype(np.int64))
+        return self.scaling.outward(outputs)
 
     def step(self, row: ArrayLike) -> Floats:
         """Advance by one input, keeping the state: (inputs,) -> (outputs,)."""
-        return self._simulation.step(self._as_rows(row))
+        if self.scaling is None:
+            return self._simulation.step(self._as_rows(row))
+        return self.scaling.outward(self._simulation.step(self.scaling.inward(self._as_rows(row))))
 
     def reset(self) -> None:
         """Return `step` to the initial state."""

@@ -1,0 +1,46 @@
+"""Checked access to the values of a network file."""
+
+import sys
+from typing import Any
+
+from ngage.errors import NgageError, suggestion
+
+
+def field(entry: Any, key: str, where: str) -> Any:
+    if not isinstance(entry, dict) or key not in entry:
+        raise NgageError(f'{where} has no "{key}"')
+    return entry[key]
+
+
+def listed(entry: Any, key: str, where: str, fewest: int, most: int) -> list[Any]:
+    value = field(entry, key, where)
+    if not isinstance(value, list) or len(value) < fewest:
+        raise NgageError(f'"{key}" of {where} must be a list of at least {fewest}')
+    if len(value) > most:
+        raise NgageError(f'"{key}" of {where} lists {len(value):,}, past the limit of {most:,}')
+    return value
+
+
+def one_of(value: Any, names: list[str], where: str) -> str:
+    if value not in names:
+        raise NgageError(f"{where} has the unknown {value!r:.40}{suggestion(str(value), names)}")
+    return str(value)
+
+
+def number(value: Any, what: str) -> float:
+    if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
+        raise NgageError(f"{what} must be a finite number, not {value!r:.40}")
+    return float(value)
+
+
+def whole(value: Any, what: str, low: int, high: int) -> int:
+    if type(value) not in (int, float) or not low <= value <= high or value % 1:
+        bounds = f"from {low}" if high == sys.maxsize else f"from {low} to the limit of {high:,}"
+        raise NgageError(f"{what} must be a whole number {bounds}, not {value!r:.40}")
+    return int(value)
+
+
+def text(value: Any, what: str) -> str:
+    if not isinstance(value, str):
+        raise NgageError(f"{what} must be text, not {value!r:.40}")
+    return value

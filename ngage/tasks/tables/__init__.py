@@ -1,0 +1,5 @@
+"""The user's tables: from a CSV file to a task, and to the inputs of a network that has learned."""
+
+from ngage.tasks.tables.task import table_task
+
+__all__ = ["table_task"]
