@@ -55,7 +55,9 @@ class Scaling(NamedTuple):
 def _scale(entry: Any, side: str, width: int) -> Scale:
     where = f'the {side} in "scaling"'
     mean, spread = (
-        np.array([number(v, f'"{key}" of {where}') for v in listed(entry, key, where, width, width)])
+        np.array(
+            [number(v, f'"{key}" of {where}') for v in listed(entry, key, where, width, width)]
+        )
         for key in Scale._fields
     )
     if (spread <= 0).any():

@@ -60,7 +60,9 @@ class TableEncoding(NamedTuple):
         if target and target.width != len(topology.outputs):
             raise NgageError(f'"target" of {_WHERE} does not match the network\'s outputs')
         if (target is not None and not target.categories) != bool(scaling.get("outputs")):
-            raise NgageError('"scaling" must have outputs when, and only when, the target is numbers')
+            raise NgageError(
+                '"scaling" must have outputs when, and only when, the target is numbers'
+            )
         split = _split(field(entry, "split", _WHERE))
         return cls(_texts(entry, "header", _WHERE), columns, target, sequence, split)
 

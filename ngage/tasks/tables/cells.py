@@ -1,6 +1,7 @@
 """What the text of one cell means."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 _MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "\\n"])
@@ -12,12 +13,11 @@ _DRESSED = re.compile(r"([+-]?)([$€£¥₹]?)\s*([+-]?[\d.,].*?)\s?([$€£¥�
 _OTHER_MARK = {".": ",", ",": "."}
 # By decimal mark: numbers with nothing else, and numbers whose digits are grouped.
 PLAIN = {
-    mark: re.compile(rf"[+-]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}") for mark in _OTHER_MARK
+    mark: re.compile(rf"[+-]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}")
+    for mark in _OTHER_MARK
 }
 _GROUPED = {
-    mark: re.compile(
-        rf"[+-]?[1-9]\d{{0,2}}(?:[{other}{_GROUPERS}]\d{{3}})+(?:[{mark}]\d*)?"
-    )
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other}{_GROUPERS}]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in _OTHER_MARK.items()
 }
 DATE = re.compile(
@@ -36,6 +36,8 @@ def as_number(cell: str) -> Number | None:
     cell = cell.replace("\N{MINUS SIGN}", "-")
     if cell.startswith("(") and cell.endswith(")"):  # an accountant's negative
         cell = f"-{cell[1:-1]}"
+    elif cell.endswith("-"):
+        cell = f"-{cell[:-1]}"
     if not (match := _DRESSED.fullmatch(cell)):
         return None
     sign, before, digits, after = match.groups()
@@ -52,14 +54,14 @@ def is_missing(cell: str, *, among_numbers: bool = False) -> bool:
 
 
 def folded(name: str) -> str:
-    """Text without its letter case and its spare white space."""
-    return " ".join(name.casefold().split())
+    """Text without its letter case, its spare white space and its choice of code points."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def label_key(cell: str) -> str | float:
-    """Cells with one key are one category: `1` and `1.0`, `Red` and `red`, but not `Aa` and `AA`."""
+    """One category has one key: `1` and `1.0`, `Red` and `red`, but not `Aa` and `AA`."""
     if is_missing(cell):
         return ""
     if re.fullmatch(r"[+-]?\d{1,15}(?:[.,]0\d?)?|[+-]?\d\.\d+[eE]\+\d+", cell):
         return float(cell.replace(",", "."))
-    return folded(cell) if len(cell) > 2 else cell
+    return folded(cell).removesuffix(".") if len(cell) > 2 else cell

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,7 +46,9 @@ def read_input(sheet: Sheet, index: int, sequence: bool) -> Floats | None:
     """The column's numbers, or None for categories. Raises `UselessError` for neither."""
     name, cells = sheet.names[index], sheet.columns[index]
     opening = [cell for cell in cells[:100] if not is_missing(cell)]
-    if _DATE_NAME.fullmatch(name) or 2 * sum(map(bool, map(DATE.fullmatch, opening))) > len(opening):
+    if _DATE_NAME.fullmatch(name) or 2 * sum(map(bool, map(DATE.fullmatch, opening))) > len(
+        opening
+    ):
         if sequence:
             _check_order(sheet, index)
         raise UselessError("dates or times")
@@ -74,9 +77,10 @@ def _quantities(sheet: Sheet, index: int) -> Floats | None:
     """None for a column of text. A little text among numbers is an error."""
     cells, numbers = sheet.columns[index], read_numbers(sheet, index)
     texts = Counter(cells[row] for row in numbers.strays)
+    known = numbers.values[np.isfinite(numbers.values)]
     if texts and (
-        len(numbers.strays) > np.isfinite(numbers.values).sum()
-        or len(texts) > max(_FEW, len(cells) / 10)  # codes, of which some are all digits
+        len(numbers.strays) > len(known)
+        or (len(texts) > max(_FEW, len(cells) / 10) and not (known % 1).any())  # 347082, PC 17599
         or (len(set(cells)) <= _FEW and min(texts.values()) > 2)  # 1, 2, 3, more
     ):
         return None
@@ -99,7 +103,7 @@ def _check_order(sheet: Sheet, index: int) -> None:
     """Only dates that start with the year can be compared without a guess."""
     cells = sheet.columns[index]
     dated = [row for row, cell in enumerate(cells) if _ISO_DATE.fullmatch(cell)]
-    for before, row in zip(dated, dated[1:], strict=False):
+    for before, row in pairwise(dated):
         if cells[row][:10] < cells[before][:10]:
             problem = "is earlier than the row above; for --sequence, sort the oldest first"
             raise sheet.cell_error(row, index, problem)

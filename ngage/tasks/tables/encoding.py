@@ -43,7 +43,7 @@ def join_inputs(sheet: Sheet, encoding: TableEncoding, blocks: Sequence[Floats])
             block = _carried_forward(block) if carried else block
             if column.categories:
                 cell = sheet.columns[sheet.require(column.name, "")][rows[0]]
-                lack = f"categories that training never saw, such as {cell[:40]!r}, in {where}"
+                lack = f"a value that training never saw in {where} ({cell[:40]!r})"
             else:
                 lack = f"no value in {where}"
             cure = "the last known value" if carried else "the training rows' mean"

@@ -82,7 +82,7 @@ def _decimal_mark(sheet: Sheet, column: int) -> str | None:
 
 def _marks_shown(cells: Sequence[str]) -> set[str]:
     """The decimal marks of the numbers that can be read in only one way."""
-    text, marks = "".join(cells), set()
+    text, marks = "".join(cells), set[str]()
     present = ("." in text) + ("," in text)
     for cell in dict.fromkeys(cells) if present else ():
         if (number := as_number(cell)) and len(number.readings) == 1:

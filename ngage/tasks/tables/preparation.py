@@ -86,7 +86,7 @@ def prepare_again(
     else:
         _check_length(sheet)
         held = splitting.hold_out(strata, seed, unseen)
-        encoding = encoding._replace(split=splitting.record(seed, hashes, held, split))
+        encoding = encoding._replace(split=splitting.record(seed, hashes, held, split.seen))
         if not unseen.all():
             sheet.notes.append(f"rows that the network has used, never held out: {sum(~unseen):,}")
     inputs = with_previous(inputs, targets) if sequence else inputs

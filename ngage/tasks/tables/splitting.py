@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint32]
 _HASH = np.dtype("<u4")
-_CONTEXT = 32  # a step in time is known by this many, since single steps recur
+_CONTEXT = 16  # a step in time is known by this many, since single steps recur
 
 
 class Parts(NamedTuple):
@@ -58,8 +58,8 @@ def row_hashes(rows: Floats, sequence: bool) -> Hashes:
     return hashes
 
 
-def record(seed: int, hashes: Hashes, held: Mask, earlier: Split = Split()) -> Split:
-    seen = np.union1d(np.frombuffer(earlier.seen, _HASH), hashes[~held]).astype(_HASH)
+def record(seed: int, hashes: Hashes, held: Mask, seen_before: bytes = b"") -> Split:
+    seen = np.union1d(np.frombuffer(seen_before, _HASH), hashes[~held]).astype(_HASH)
     return Split(seed, _digest(hashes), np.packbits(held).tobytes(), seen.tobytes())
 
 
