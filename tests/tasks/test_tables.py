@@ -98,7 +98,7 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(form):
     [
         ("", "is empty"),
         (lines([]), "no rows of data"),
-        (lines(ROWS[:1]), "only row 2"),
+        (lines(ROWS[:1]), "only 1 row of data"),
         (lines(changed(3, 0, "about 5")), "row 5, column 'size': 'about 5' is not a number"),
         (lines(changed(3, 3, "oops")), "row 5, column 'y'"),
         (lines(changed(3, 1, "-inf")), "row 5, column 'price'"),

@@ -46,7 +46,9 @@ def join_inputs(sheet: Sheet, encoding: TableEncoding, blocks: Sequence[Floats])
                 lack = f"a value that training never saw in {where} ({cell[:40]!r})"
             else:
                 lack = f"no value in {where}"
-            cure = "the last known value" if carried else "the training rows' mean"
+            cure = (
+                "the last known value, or else the mean" if carried else "the training rows' mean"
+            )
             sheet.notes.append(f"'{column.name}' has {lack}: used {cure}")
         filled.append(block)
     return np.hstack([np.empty((len(sheet.rows), 0)), *filled])

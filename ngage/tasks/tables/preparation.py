@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngage.errors import counted
 from ngage.network import Floats
 from ngage.network.scaling import Scale, Scaling
 from ngage.network.table_encoding import Column, TableEncoding
@@ -96,7 +97,7 @@ def prepare_again(
 def _check_length(sheet: Sheet) -> None:
     if len(sheet.rows) < FEWEST_ROWS:
         raise sheet.error(
-            f"too few rows to learn from, only {sheet.mention(range(len(sheet.rows)))}; "
+            f"only {counted(len(sheet.rows), 'row')} of data, from row {sheet.rows[0]}; "
             f"to train, validate and hold out takes at least {FEWEST_ROWS}"
         )
 
@@ -162,5 +163,6 @@ def _choose_inputs(
 def _fit(chosen: tuple[Column, ...], values: Floats) -> Scale:
     """Categories are only centred, since a rare one's spread would magnify it."""
     numeric = np.repeat([not column.categories for column in chosen], [c.width for c in chosen])
-    spread = np.nanstd(values, axis=0)
+    size = np.nanmax(abs(values), axis=0).clip(np.finfo(float).tiny)  # squares may underflow
+    spread = np.nanstd(values / size, axis=0) * size
     return Scale(np.nanmean(values, axis=0), np.where(numeric & (spread > 0), spread, 1.0))

@@ -80,7 +80,7 @@ def read_sheet(path: Path, expected: Collection[str] = ()) -> Sheet:
         rows = list(_rows(text, delimiter, strict=True))
     except NgageError as error:
         raise NgageError(f"{path}: {error}") from None
-    if not rows:
+    if not any(row.filled[0].strip(_DELIMITERS) for row in rows):
         raise NgageError(f"{path}: the file is empty")
     start, has_header = _top(rows[:_SAMPLE], {folded(name) for name in expected})
     head, body = rows[start], rows[start + has_header :]
