@@ -3,13 +3,14 @@
 import io
 import sys
 
-from ngage.cli import analysis, predict, reproduce
+from ngage.cli import analysis, grammars, predict, reproduce
 from ngage.cli.commands import app
 from ngage.errors import NgageError
 
 BAD_INPUT = 2
 
 app.command()(predict.predict)
+app.command()(grammars.grammars)
 app.command()(analysis.analyze)
 app.command()(analysis.draw)
 app.command()(reproduce.reproduce)

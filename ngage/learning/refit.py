@@ -10,7 +10,7 @@ _SPELLS = 2
 
 
 def refit(champion: Learner, optimizer: Optimizer, task: Task, rng: np.random.Generator) -> Learner:
-    """The champion as it was, unless the task keeps rows back and learning them raises its score."""
+    """The champion as it was, unless learning the rows kept back raises its score."""
     fuller = task.for_refit()
     if fuller is None:
         return champion

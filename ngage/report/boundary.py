@@ -33,7 +33,7 @@ class Decision:
                 for c in topology.connections
             )
             rewired = replace(topology, connections=connections)
-            transition = Transition(Network(rewired, network.weights))
+            transition = Transition(Network(rewired, network.weights, network.extras))
         self._transition, self._row = transition, row
         centred = topology.neurons[topology.outputs[0]].activation is Activation.TANH
         self._threshold = 0.0 if centred else 0.5

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngage.errors import NgageError
-from ngage.network import Activation, Floats, Network, Topology
+from ngage.network import Activation, Floats, Network, Source, Topology
 from ngage.tasks.protocol import Assessment, Task
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
         """Raises `NgageError` unless the outputs are linear, each fed by every input alone."""
         units = topology.outputs
         links = {(target, term): weight for target, term, weight in topology.connections}
-        wanted = [(unit, ((source, 0),)) for unit in units for source in topology.inputs]
+        wanted = [(unit, (Source(source, 0),)) for unit in units for source in topology.inputs]
         linear = all(topology.neurons[unit].activation is Activation.LINEAR for unit in units)
         if not linear or links.keys() != set(wanted):
             raise NgageError(
@@ -77,7 +77,7 @@ class Map(Task):
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         layout, rows = Layout.of(topology), self.rows[: min(self.training, _MOST_SCORED)]
 
-        def score(population: "Singles", _: "Stream", scores: Floats) -> int:
+        def score(population: "Singles", stream: "Stream", scores: Floats) -> int:
             for index, weights in enumerate(population):
                 outputs = np.einsum("ri,ui->ru", rows, weights[layout.prototypes])
                 scores[index] = layout.errors(
