@@ -41,7 +41,7 @@ SUITED = {
     "srn": SMOOTHED,
     "jordan": SMOOTHED,
     "recurrent": SMOOTHED,
-    "scn": LATCHED,
+    "scn": task(NOISE, NOISE * np.roll(NOISE, 1), sequence=True),
     "lstm": LATCHED,
     "gru": LATCHED,
     "tdnn": task(NOISE, np.roll(NOISE, 3) - np.roll(NOISE, 6), sequence=True),

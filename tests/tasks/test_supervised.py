@@ -59,7 +59,8 @@ def test_the_gradient_of_cross_entropy_with_decay():
     state = optimizer.start(network, np.ones(len(network.weights), bool), np.random.default_rng(0))
     optimizer.advance(state, network, task, 1, lambda: False)
     expected = finite_differences(
-        network, lambda n: mean_loss(task, n) + (n.weights[links] ** 2).sum() / 2
+        network,
+        lambda n: mean_loss(task, n) + task.examples.decay * (n.weights[links] ** 2).sum() / 2,
     )
     np.testing.assert_allclose(network.weights - state.population[0], expected, 1e-3, 1e-5)
 
