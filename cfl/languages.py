@@ -122,7 +122,7 @@ def _automaton(name: str, accepting: str, table: str) -> CounterLanguage:
     moves = [Move(*move) for move in table.split()] + [
         Move(state, END, None) for state in accepting
     ]  # type: ignore[arg-type]
-    return CounterLanguage(name, {END: 0.3, "0": 1.0, "1": 1.0}, 0, tuple(moves))
+    return CounterLanguage(name, {END: 0.7, "0": 1.0, "1": 1.0}, 0, tuple(moves))
 
 
 _SUM = CounterLanguage(

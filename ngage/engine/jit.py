@@ -21,7 +21,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy"}
 def kernel(signature: Any = None) -> Callable[[Function], Function]:
     """Compile a function that Python calls, and cache it on disk.
 
-    It may call compiled code from the engine and from its own folder. With a signature it is
+    It may call compiled code from the engine, the tasks and its own folder. With a signature it is
     compiled at once, and without one at its first call.
     """
 
@@ -62,5 +62,7 @@ def _uninterrupted(compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 @cache
 def _fingerprint(folder: Path) -> str:
-    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    engine = Path(__file__).parent
+    folders = {folder, engine, engine.parent / "tasks"}
+    files = sorted(file for each in folders for file in each.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]

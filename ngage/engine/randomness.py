@@ -36,12 +36,17 @@ def new_stream(rng: np.random.Generator) -> Stream:
 
 
 @inlined
-def bits(stream: Stream) -> np.uint64:
-    z = stream[0] + _GAMMA
-    stream[0] = z
+def mix(z: np.uint64) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * _MIX_1
     z = (z ^ (z >> np.uint64(27))) * _MIX_2
     return np.uint64(z ^ (z >> np.uint64(31)))
+
+
+@inlined
+def bits(stream: Stream) -> np.uint64:
+    z = stream[0] + _GAMMA
+    stream[0] = z
+    return mix(z)
 
 
 @inlined

@@ -1,0 +1,88 @@
+"""A search for the shortest description: integer steps in the body, and a fitted read-out."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import chain
+from typing import ClassVar
+
+import numpy as np
+
+from ngage.engine.batch import NARROW
+from ngage.engine.randomness import new_stream
+from ngage.learning.integer_kernels import Moves, Walkers, walk
+from ngage.learning.population import scatter, widen
+from ngage.learning.protocol import Halt, Spell
+from ngage.network import Network, Topology, WeightKind
+from ngage.tasks import Task
+from ngage.tasks.description import Description
+
+_TEMPERATURES = (0.5, 4.0)
+_STEPS_PER_CALL = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntegerSearch:
+    """Walkers at a range of temperatures: the warm cross plateaus, and the cold trim weights.
+
+    Real weights outside the read-out take Gaussian steps, so any grammar can use it.
+    """
+
+    name: ClassVar[str] = "integer"
+    population: int = NARROW
+    patience: float = 300  # flat generations before a walker restarts; infinity for none
+    spell: int = 100
+
+    def remarks(self, topology: Topology) -> list[str]:
+        return []
+
+    def can_train(self, topology: Topology) -> bool:
+        return bool(topology.trainable)
+
+    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> Walkers:
+        vectors = scatter(network, known, self.population + 1, 0.3, rng)
+        lengths, records = np.full((2, self.population + 1), math.inf)
+        return Walkers(vectors, lengths, records, np.zeros(self.population), new_stream(rng))
+
+    def advance(
+        self, state: Walkers, network: Network, task: Task, generations: int, halt: Halt
+    ) -> Spell:
+        assert isinstance(task, Description)
+        scorer = task.scorer(network.topology, self.population)
+        moves = self._moves(network.topology, scorer.searched)
+        walkers = state._replace(vectors=scorer.extended(state.vectors))
+        walk(moves, walkers, scorer.job, 0)  # compiles
+        stride, walked = 1 + _STEPS_PER_CALL // (self.population * scorer.steps), 0
+        while scorer.searched and walked < generations and not (walked and halt()):
+            todo = min(stride, generations - walked)
+            walk(moves, walkers, scorer.job, todo)
+            walked += todo
+
+        state.vectors[:] = walkers.vectors[:, :-2]
+        best, score = state.vectors[-1:].copy(), np.empty(1)
+        scorer(best, state.stream, score)
+        # With nothing to search, the one fit is all that a spell can do.
+        done, evaluations = (
+            (walked, walked * self.population) if scorer.searched else (generations, 1)
+        )
+        weights, estimate = widen(network, best[0]), float(score[0])
+        return Spell(state, weights, estimate, done, evaluations, evaluations * scorer.steps)
+
+    def _moves(self, topology: Topology, searched: list[int]) -> Moves:
+        feeds = {neuron.bias: index for index, neuron in enumerate(topology.neurons)}
+        feeds |= {weight: target for target, _, weight in topology.connections}
+        groups: dict[int, list[int]] = defaultdict(list)
+        for weight in searched:
+            groups[feeds[weight]].append(weight)
+        specs = topology.specs
+        with np.errstate(over="ignore"):
+            low, high = np.array([spec[1:] for spec in specs], np.float32).reshape(-1, 2).T.copy()
+        return Moves(
+            np.array(list(chain(*groups.values())), np.int64),
+            np.cumsum([0, *map(len, groups.values())], dtype=np.int64),
+            np.array([spec.kind is WeightKind.INT for spec in specs], bool),
+            low,
+            high,
+            np.geomspace(*_TEMPERATURES, self.population),
+            float(self.patience),
+        )
