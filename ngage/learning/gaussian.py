@@ -10,6 +10,7 @@ from ngage.engine.randomness import new_stream
 from ngage.learning.gaussian_kernels import BEST, Breeding, State, run_generations, tell
 from ngage.learning.population import scatter, widen
 from ngage.learning.protocol import Halt, Spell
+from ngage.learning.scoring import score_generation
 from ngage.network import Network, Topology, WeightKind
 from ngage.tasks import Task
 from ngage.tasks.scorer import CompiledScorer
@@ -46,19 +47,23 @@ class GaussianEA:
         topology = network.topology
         breeding, scorer = self._breeding(topology), task.scorer(topology, self.population)
         state.marks[BEST] = -math.inf
-        done = steps = 0
+        done = evaluations = steps = 0
         while done < generations and state.marks[BEST] < self.stop_at and not (done and halt()):
             if isinstance(scorer, CompiledScorer):
                 cost = self.population * scorer.steps
                 todo = min(1 + _WEIGHT_STEPS_PER_CALL // (cost * topology.size), generations - done)
                 ran = run_generations(breeding, state, *scorer[:3], todo, self.stop_at)
                 done, steps = done + ran, steps + ran * cost
+                evaluations += ran * self.population
             else:
-                scores = np.empty(self.population)
-                done, steps = done + 1, steps + scorer(state.population, state.stream, scores)
-                tell(breeding, state, scores)
+                scored = score_generation(task, scorer, state.population, state.stream, halt)
+                done, steps = done + 1, steps + scored.steps
+                evaluations += scored.evaluations
+                if task.noisy:  # the latest best has come through the most selection
+                    state.marks[BEST] = -math.inf
+                tell(breeding, state, scored.scores)
         weights, estimate = widen(network, state.best), float(state.marks[BEST])
-        return Spell(state, weights, estimate, done, done * self.population, steps)
+        return Spell(state, weights, estimate, done, evaluations, steps)
 
     def _breeding(self, topology: Topology) -> Breeding:
         specs = topology.specs

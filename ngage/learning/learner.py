@@ -47,8 +47,8 @@ def practise(
     spell = optimizer.advance(learner.state, learner.network, task, generations, halt)
     learner = replace(learner, state=spell.state, spells=learner.spells + 1)
     effort = Effort(spell.generations, spell.evaluations, spell.steps)
-    # Float64 is slow, so only a contender gets it.
-    if spell.estimate >= learner.estimate and learner.fitness < task.ceiling:
+    # Float64 is slow, so only a contender gets it. A lucky estimate must not bar later ones.
+    if (task.noisy or spell.estimate >= learner.estimate) and learner.fitness < task.ceiling:
         contender = learner.network.with_weights(spell.weights)
         learner = replace(learner, estimate=spell.estimate).considering(contender, task)
     return learner, effort

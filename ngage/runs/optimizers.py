@@ -13,14 +13,33 @@ from ngage.tasks import Task
 AUTO = "auto"
 
 
+def _paced(options: Options, task: Task, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings of an optimiser that only scores: the user's, or else the task's."""
+    pace, defaults = task.pace, {}
+    if pace:
+        defaults = {"population": pace.vectors, "spell": pace.spell, "patience": pace.restart_after}
+    sigma = options.sigma or (pace and pace.sigma)
+    return defaults | settings | ({"sigma": sigma} if sigma else {})
+
+
 def _gaussian(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     from ngage.learning.gaussian import GaussianEA
 
+    settings = _paced(options, task, settings)
     vectors = settings.get("population", GaussianEA.population)
     elite = int(options.elite or max(1, vectors // 5))
     if elite >= vectors:
         raise NgageError(f"the elite of {elite} must be fewer than the {vectors} weight vectors")
-    return GaussianEA(elite=elite, sigma=options.sigma or GaussianEA.sigma, **settings)
+    return GaussianEA(elite=elite, **settings)
+
+
+def _cma(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
+    from ngage.learning.cma import LEAST_POPULATION, CovarianceES
+
+    optimizer = CovarianceES(**_paced(options, task, settings))
+    if optimizer.population < LEAST_POPULATION:
+        raise NgageError(f"cma needs a population of at least {LEAST_POPULATION} weight vectors")
+    return optimizer
 
 
 def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
@@ -45,9 +64,10 @@ class _Kind(NamedTuple):
 
 _KINDS = {
     "gaussian": _Kind(_gaussian, ("sigma", "elite")),
+    "cma": _Kind(_cma, ("sigma",)),
     "bptt": _Kind(_bptt, ("learning_rate", "truncation", "sgd")),
 }
-_SYNONYMS = {"backprop": "bptt"}
+_SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}
 _OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for option in kind.options}
 
 

@@ -18,6 +18,7 @@ class Parity(Supervised):
 
     activation = Activation.LOGISTIC
     goal = ceiling = 1.0
+    optimizer = "gaussian"
 
     def __init__(self, bits: int) -> None:
         if not 1 <= bits <= MOST_BITS:

@@ -20,7 +20,19 @@ class Assessment:
     summary: str
     correct_up_to: int | None = None  # for a language
     first_failure: str | None = None  # the string, if there was one
-    held_out: float | None = None  # for a table
+    held_out: float | None = None  # for a table, or an environment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """How to search where scoring is costly. The optimisers' own defaults suit compiled scorers."""
+
+    vectors: int  # in the population of one topology
+    spell: int  # generations
+    restart_after: int  # flat generations
+    patience: int  # rounds of spells without progress before a run with no budget ends
+    sigma: float | None = None
+    together: int | None = None  # vectors scored between two looks at the clock; by default all
 
 
 class Task(ABC):
@@ -31,6 +43,9 @@ class Task(ABC):
     goal: float | None = None  # the score at which the task is solved
     ceiling = math.inf  # no score is higher
     optimizer = "gaussian"  # the one that measures best on this kind of task
+    pace: Pace | None = None
+    noisy = False  # the scorer's estimates of two generations cannot be compared
+    threads = True  # whether several threads may score at once
     extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
 

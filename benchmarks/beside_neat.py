@@ -1,0 +1,124 @@
+"""ngage, with its defaults, beside neat-python: the time to solve four tasks on one core.
+
+python benchmarks/beside_neat.py [--seeds 20] [--cap 4] [--tasks xor parity5]
+python benchmarks/beside_neat.py --tune    tries each of neat-python's settings on other seeds
+
+A run that has not succeeded by the cap is a failure, and counts as taking the cap.
+"""
+
+import argparse
+import functools
+import time
+from statistics import mean
+from typing import NamedTuple
+
+from timing import machine, pin_to_one_core
+
+# For each task, our grammar, and the settings of neat-python that did best under --tune.
+TASKS = {
+    "xor": ("layered", "2 hidden"),
+    "parity5": ("layered", "4 hidden, gentle"),
+    "gym:CartPole-v1": ("layered", "xor example"),
+    "0n1n": ("scn", "2 hidden"),
+}
+FIRST_TUNING_SEED = 1_000
+
+
+class Run(NamedTuple):
+    solved: bool
+    seconds: float
+    evaluations: int
+    share: float  # of the time, inside the environment
+
+
+class Stopwatch:
+    """Adds up the time in CartPole's own `step`."""
+
+    def __init__(self):
+        from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
+
+        step, self.inside = CartPoleVectorEnv.step, 0.0
+
+        def timed(environment, actions):
+            start = time.perf_counter()
+            outcome = step(environment, actions)
+            self.inside += time.perf_counter() - start
+            return outcome
+
+        CartPoleVectorEnv.step = timed
+
+    def start(self, cap):
+        self.cap, self.inside, self.started = cap, 0.0, time.perf_counter()
+
+    def read(self, solved, evaluations):
+        seconds = time.perf_counter() - self.started
+        solved = solved and seconds <= self.cap
+        return Run(solved, seconds if solved else self.cap, evaluations, self.inside / seconds)
+
+
+def make_task(name, seed):
+    from ngage.tasks import TaskOptions, find_task
+
+    return find_task(name, TaskOptions(seed=seed))
+
+
+def run_ngage(name, seed, cap, watch):
+    """Timed from the call to the last generation: the closing assessment is no part of a search."""
+    import ngage
+
+    grammar, task, readings = ngage.Grammar.load(TASKS[name][0]), make_task(name, seed), []
+
+    def note(now):
+        readings.append(watch.read(now.solved, now.evaluations))
+
+    watch.start(cap)
+    ngage.evolve(grammar, task, seed=seed, workers=1, time=cap, on_progress=note)
+    return readings[-1]
+
+
+def run_neat(variant, name, seed, cap, watch):
+    from peers import neat_python
+
+    run = neat_python.prepare(make_task(name, seed), variant, seed)
+    watch.start(cap)
+    return watch.read(*run(cap))
+
+
+def compare(name, contenders, seeds, cap, watch):
+    for run in contenders.values():
+        run(name, 0, 0.3, watch)  # start-up
+    turns = [[run(name, seed, cap, watch) for run in contenders.values()] for seed in seeds]
+    ours = mean(turn[0].seconds for turn in turns)
+    for label, runs in zip(contenders, zip(*turns, strict=True), strict=True):
+        solved, seconds, evaluations, shares = zip(*runs, strict=True)
+        inside = sum(run.share * run.seconds for run in runs) / sum(seconds)
+        cells = [name, label, f"{sum(solved)} of {len(runs)}", f"{mean(seconds):.3f}"]
+        cells += [f"{mean(evaluations):,.0f}", f"{mean(seconds) / ours:.1f}x"]
+        print("|", " | ".join(cells), "|", f"{inside:.0%}" if any(shares) else "", "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--cap", type=float, default=4, help="seconds for each run")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--tune", action="store_true")
+    arguments = parser.parse_args()
+    pin_to_one_core()
+    from peers.neat_python import VARIANTS
+
+    first, watch = FIRST_TUNING_SEED if arguments.tune else 1, Stopwatch()
+    seeds = range(first, first + arguments.seeds)
+    print(f"{machine()}. Means over seeds {first} to {seeds[-1]}, capped at {arguments.cap:g} s.\n")
+    print("| task | contender | solved | seconds | evaluations | time over ngage's ", end="")
+    print("| in the environment |\n" + "|---" * 7 + "|")
+    for name in arguments.tasks:
+        grammar, best = TASKS[name]
+        contenders = {f"ngage, {grammar}": run_ngage}
+        for variant in VARIANTS if arguments.tune else [best]:
+            contenders[f"neat-python, {variant}"] = functools.partial(run_neat, variant)
+        compare(name, contenders, seeds, arguments.cap, watch)
+
+
+if __name__ == "__main__":
+    main()

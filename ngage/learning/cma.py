@@ -1,0 +1,118 @@
+"""CMA-ES from the `cmaes` package, on the weights of one topology."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from cmaes import CMA, SepCMA
+
+from ngage.engine.randomness import Stream, new_stream
+from ngage.engine.simd import Singles
+from ngage.learning.population import scatter, widen
+from ngage.learning.protocol import Halt, Spell
+from ngage.learning.scoring import score_generation
+from ngage.network import Floats, Network, Topology, WeightKind
+from ngage.tasks import Task
+
+LEAST_POPULATION = 4  # with fewer, the library's learning rates are not defined
+# A full covariance costs the cube of this, and up to here BLAS starts no threads of its own.
+MOST_WEIGHTS_FULL = 48
+_LEAST_DIMENSIONS = 2  # spare ones stand for no weight
+_LARGEST = 1e30  # the library refuses values from 1e32 on
+
+
+@dataclass
+class State:
+    strategy: CMA | SepCMA
+    origin: Floats  # the strategy's first mean
+    stream: Stream
+    rng: np.random.Generator
+    level: float = -math.inf  # the top score since the last restart
+    flat: int = 0  # generations since then
+
+
+@dataclass(frozen=True, kw_only=True)
+class CovarianceES:
+    """A normal distribution learns its mean and shape; with many weights, only its diagonal."""
+
+    name: ClassVar[str] = "cma"
+    population: int = 32
+    sigma: float = 1.0  # at the start; it adapts
+    patience: float = 50  # flat generations before a restart; infinity for none
+    spell: int = 20
+
+    def remarks(self, topology: Topology) -> list[str]:
+        return []
+
+    def can_train(self, topology: Topology) -> bool:
+        return bool(topology.trainable)
+
+    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> State:
+        trainable = list(network.topology.trainable)
+        mean = np.zeros(max(_LEAST_DIMENSIONS, len(trainable)))
+        # Only the first vector is used; asking for all applies the limit on a population.
+        mean[: len(trainable)] = scatter(network, known, self.population, 0, rng)[0, trainable]
+        mean = mean.clip(-_LARGEST, _LARGEST)
+        kind = CMA if len(mean) <= MOST_WEIGHTS_FULL else SepCMA
+        strategy = kind(mean.copy(), self.sigma, seed=0, population_size=self.population)
+        return State(strategy, mean, new_stream(rng), rng)
+
+    def advance(
+        self, state: State, network: Network, task: Task, generations: int, halt: Halt
+    ) -> Spell:
+        scorer = task.scorer(network.topology, self.population)
+        decode = _Decoder(network)
+        best, estimate = decode(state.origin[np.newaxis], state.rng)[0], -math.inf
+        done = evaluations = steps = 0
+        while done < generations and not (done and halt()):
+            points = self._ask(state)
+            population = decode(points, state.rng)
+            scored = score_generation(task, scorer, population, state.stream, halt)
+            done, steps = done + 1, steps + scored.steps
+            evaluations += scored.evaluations
+            if scored.scores.max() >= estimate or task.noisy:
+                best, estimate = population[scored.scores.argmax()], float(scored.scores.max())
+            if self._tell(state, points, scored.scores):
+                state = self.start(network, np.zeros(len(network.weights), bool), state.rng)
+        return Spell(state, widen(network, best), estimate, done, evaluations, steps)
+
+    def _ask(self, state: State) -> Floats:
+        strategy = state.strategy
+        # The library's own generator does not survive being sent to another process.
+        strategy.reseed_rng(int(state.rng.integers(2**32)))
+        points = np.array([strategy.ask() for _ in range(self.population)])
+        if not strategy.generation:
+            points[0] = state.origin  # inherited weights are tried as they are
+        return points.clip(-_LARGEST, _LARGEST)
+
+    def _tell(self, state: State, points: Floats, scores: Floats) -> bool:
+        """Update the distribution, and say whether to start afresh."""
+        state.flat = 0 if scores.max() > state.level else state.flat + 1
+        state.level = max(state.level, float(scores.max()))
+        order = np.lexsort((state.rng.random(len(scores)), -scores))  # ties fall at random
+        with np.errstate(all="ignore"):
+            state.strategy.tell([(points[index], rank) for rank, index in enumerate(order)])
+            # A distribution that has collapsed or blown up cannot go on, restarts or not.
+            return state.flat >= self.patience or bool(state.strategy.should_stop())
+
+
+class _Decoder:
+    """From points of the distribution to legal weight vectors."""
+
+    def __init__(self, network: Network) -> None:
+        specs = network.topology.specs
+        self._weights, self._trainable = network.weights, list(network.topology.trainable)
+        self._integers = [at for at, spec in enumerate(specs) if spec.kind is WeightKind.INT]
+        self._low = np.array([specs[at].low for at in self._integers])
+        self._high = np.array([specs[at].high for at in self._integers])
+
+    def __call__(self, points: Floats, rng: np.random.Generator) -> Singles:
+        vectors = np.tile(self._weights, (len(points), 1))
+        vectors[:, self._trainable] = points[:, : len(self._trainable)]
+        if self._integers:
+            # Rounding at random lets an integer move under any sigma.
+            moved = vectors[:, self._integers] + rng.random((len(points), len(self._integers)))
+            vectors[:, self._integers] = np.floor(moved).clip(self._low, self._high)
+        with np.errstate(over="ignore"):
+            return vectors.astype(np.float32)

@@ -1,0 +1,141 @@
+"""A task written in Python: any object with `inputs`, `outputs` and `score` or `score_batch`."""
+
+import math
+import reprlib
+import threading
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ngage.errors import NgageError, suggestion
+from ngage.network import Activation, Floats, Network, Topology
+from ngage.tasks.protocol import Assessment, Pace, Task
+from ngage.tasks.user_code import blaming, find_object
+
+if TYPE_CHECKING:
+    from ngage.tasks.scorer import Scorer
+
+_ONE_BY_ONE = Pace(vectors=16, spell=5, together=1, restart_after=30, patience=20)
+_IN_BATCHES = Pace(vectors=32, spell=10, restart_after=30, patience=20)
+_HOPELESS = 1_000  # scores, all NaN, after which a run stops
+
+
+def python_task(given: object) -> Task:
+    """From the object, a class or function that makes it, or where to find either."""
+    found = find_object(given) if isinstance(given, str) else given
+    name = given if isinstance(given, str) else getattr(found, "__name__", type(found).__name__)
+    if isinstance(found, type) or (callable(found) and not hasattr(found, "inputs")):
+        with blaming(f"the task {name}, called with no arguments to make it,"):
+            found = found()
+    return found if isinstance(found, Task) else PythonTask(found, name)
+
+
+class PythonTask(Task):
+    optimizer = "cma"
+    threads = False
+
+    def __init__(self, source: Any, name: str) -> None:
+        self.source, self.name = source, name
+        self.inputs, self.outputs = self._width("inputs"), self._width("outputs")
+        self.activation, self.goal = self._activation(), self._goal()
+        self._batched = callable(self._attribute("score_batch"))
+        if not (self._batched or callable(self._attribute("score"))):
+            raise NgageError(f"the task {name} needs a method score(network) or score_batch")
+        self.pace = _IN_BATCHES if self._batched else _ONE_BY_ONE
+        self._lock = threading.Lock()
+        self._scored = self._not_numbers = 0
+
+    def score(self, network: Network) -> float:
+        scores = np.empty(1)
+        self.scorer(network.topology, 1)(network.weights[np.newaxis], np.zeros(1), scores)  # type: ignore[arg-type]
+        return float(scores[0])
+
+    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
+        from ngage.engine.program import assemble
+        from ngage.tasks.candidates import Candidate, Candidates
+
+        program = assemble(topology, lanes=1)
+        if self._batched:  # compiles
+            Candidates(topology, program, np.zeros((0, len(topology.specs)))).step(
+                [0] * self.inputs
+            )
+
+        def score(population: Any, stream: object, scores: Floats) -> int:
+            weights, steps = population.astype(np.float64), 0
+            if self._batched:
+                networks = Candidates(topology, program, weights)
+                scores[:] = self._call("score_batch", networks, len(networks))
+                return networks.steps
+            for index, vector in enumerate(weights):
+                network = Candidate(topology, program, vector)
+                [scores[index]] = self._call("score", network, 1)
+                steps += network.steps
+            return steps
+
+        return score
+
+    def assess(self, network: Network, up_to: int | None = None) -> Assessment:
+        return Assessment(summary=f"scores {self.score(network):.6g} on {self.name}")
+
+    def _call(self, method: str, argument: object, count: int) -> Floats:
+        culprit = f"{method}() of the task {self.name}"
+        with self._lock:
+            with blaming(culprit):
+                returned = getattr(self.source, method)(argument)
+            scores = _as_numbers(returned)
+            if scores is None or scores.ndim > 1 or scores.size != count:
+                wanted = f"shape ({count},): a number for each network"
+                got = f"shape {scores.shape}" if scores is not None else reprlib.repr(returned)
+                raise NgageError(
+                    f"{culprit} returned {got}; expected {wanted if self._batched else 'a number'}"
+                    + _definition(getattr(self.source, method))
+                )
+            self._scored += count
+            self._not_numbers += int(np.isnan(scores).sum())
+            if self._not_numbers == self._scored >= _HOPELESS:
+                raise NgageError(f"{culprit} returned NaN for all {self._scored:,} networks tried")
+        # Infinity is an overflow, and must no more win than NaN.
+        return np.where(scores == math.inf, math.nan, scores).reshape(count)
+
+    def _attribute(self, name: str) -> Any:
+        with blaming(f"'{name}' of the task {self.name}"):
+            return getattr(self.source, name, None)
+
+    def _width(self, name: str) -> int:
+        width = self._attribute(name)
+        if isinstance(width, bool) or not isinstance(width, Integral) or int(width) < 1:
+            raise NgageError(
+                f"the task {self.name} needs '{name}', how many the network has, as a whole number "
+                f"of at least 1; got {reprlib.repr(width)}"
+            )
+        return int(width)
+
+    def _activation(self) -> Activation:
+        name = self._attribute("activation")
+        try:
+            return Activation.LINEAR if name is None else Activation(name)
+        except ValueError:
+            hint = suggestion(str(name), Activation)
+            raise NgageError(
+                f"the task {self.name} has an unknown activation '{name}'{hint}"
+            ) from None
+
+    def _goal(self) -> float | None:
+        goal = self._attribute("goal")
+        if goal is not None and not (isinstance(goal, Real) and math.isfinite(goal)):
+            raise NgageError(f"the goal of the task {self.name} must be a number, not {goal!r}")
+        return None if goal is None else float(goal)
+
+
+def _as_numbers(value: object) -> Floats | None:
+    try:
+        array = np.asarray(float(value) if isinstance(value, Real) else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array.astype(np.float64) if array.dtype.kind in "biuf" else None
+
+
+def _definition(function: object) -> str:
+    code = getattr(function, "__code__", None)
+    return f"\n  {code.co_filename}:{code.co_firstlineno}: where it is defined" if code else ""

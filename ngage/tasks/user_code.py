@@ -1,0 +1,65 @@
+"""Loading the user's own Python, and telling what went wrong in it."""
+
+import importlib
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+from ngage.errors import NgageError, suggestion
+
+_LIBRARIES = (
+    f"{Path(__file__).parents[1]}{os.sep}",
+    "<frozen",
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+)
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Turn whatever is raised into one message, with the last line of the user's that led to it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
+        message = f"{culprit} raised {type(error).__name__}: {error}".removesuffix(": ")
+        if own:
+            message += f"\n  {own[-1].filename}:{own[-1].lineno}: {own[-1].line}"
+        raise NgageError(message) from error
+
+
+def find_object(reference: str) -> object:
+    """What `module:name` or `file.py:name` stands for."""
+    source, _, name = reference.rpartition(":")
+    if not (source and name):
+        raise NgageError(f"expected a task as module:name or file.py:name, got '{reference}'")
+    is_file = source.endswith(".py")
+    if is_file and not os.path.isfile(source):
+        raise NgageError(f"cannot load the task {reference}: there is no file {source}")
+    # As when Python runs a file or a module, its neighbours can be imported.
+    folder = str(Path(source).resolve().parent if is_file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+    with blaming(f"loading the task {reference}"):
+        module = _run_file(Path(source)) if is_file else importlib.import_module(source)
+    if not hasattr(module, name):
+        public = (known for known in vars(module) if not known.startswith("_"))
+        raise NgageError(f"{source} has no '{name}'{suggestion(name, public)}")
+    return getattr(module, name)
+
+
+def _run_file(path: Path) -> ModuleType:
+    # The prefix keeps a file such as random.py from replacing the real module.
+    spec = spec_from_file_location(f"_ngage_task_{path.stem}", path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
