@@ -67,6 +67,8 @@ _SECTIONS = {
 _GROWING = {"conn_delete_prob": 0.1, "node_delete_prob": 0.05}
 _GENTLE = {"weight_mutate_rate": 0.3, "bias_mutate_rate": 0.3}
 _GENTLE |= {"weight_replace_rate": 0.02, "bias_replace_rate": 0.02}
+# Genomes share no hidden node at first, so under its usual threshold each is a species of its own.
+_HIDDEN = _GROWING | {"compatibility_threshold": 4}
 VARIANTS = {
     "xor example": {},
     "pole example": {
@@ -76,12 +78,14 @@ VARIANTS = {
         "compatibility_weight_coefficient": 0.6,
         "conn_add_prob": 0.2,
         "conn_delete_prob": 0.2,
+        "min_species_size": 1,
     },
     "small": {"pop_size": 50},
     "growing": _GROWING,
-    "2 hidden": _GROWING | {"num_hidden": 2},
-    "4 hidden, gentle": _GROWING | _GENTLE | {"num_hidden": 4},
-    "8 hidden, gentle": _GROWING | _GENTLE | {"num_hidden": 8},
+    "2 hidden": _HIDDEN | {"num_hidden": 2},
+    "8 hidden": _HIDDEN | {"num_hidden": 8},
+    "4 hidden, gentle": _HIDDEN | _GENTLE | {"num_hidden": 4},
+    "8 hidden, gentle": _HIDDEN | _GENTLE | {"num_hidden": 8},
 }
 
 
@@ -168,7 +172,11 @@ def prepare(task, variant, seed):
             if solved or time.perf_counter() > deadline:
                 config.fitness_threshold = -np.inf  # ends the run before it breeds again
 
-        population.run(generation)
+        while config.fitness_threshold > 0:
+            try:
+                population.run(generation)
+            except RuntimeError:  # too many species to breed: it may start again
+                population = neat.Population(config)
         return bool(solved), evaluations
 
     return run

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from cmaes import CMA, SepCMA
+from cmaes import CMA, SepCMA  # type: ignore[import-untyped]
 
 from ngage.engine.randomness import Stream, new_stream
 from ngage.engine.simd import Singles
@@ -40,6 +40,7 @@ class CovarianceES:
     population: int = 32
     sigma: float = 1.0  # at the start; it adapts
     patience: float = 50  # flat generations before a restart; infinity for none
+    stop_at: float = math.inf  # an estimate that ends a spell
     spell: int = 20
 
     def remarks(self, topology: Topology) -> list[str]:
@@ -65,7 +66,7 @@ class CovarianceES:
         decode = _Decoder(network)
         best, estimate = decode(state.origin[np.newaxis], state.rng)[0], -math.inf
         done = evaluations = steps = 0
-        while done < generations and not (done and halt()):
+        while done < generations and estimate < self.stop_at and not (done and halt()):
             points = self._ask(state)
             population = decode(points, state.rng)
             scored = score_generation(task, scorer, population, state.stream, halt)

@@ -1,6 +1,7 @@
 """One topology that is learning its weights, a spell at a time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -52,3 +53,23 @@ def practise(
         contender = learner.network.with_weights(spell.weights)
         learner = replace(learner, estimate=spell.estimate).considering(contender, task)
     return learner, effort
+
+
+def practise_in_turn(
+    learners: Sequence[Learner],
+    optimizer: Optimizer,
+    task: Task,
+    spells: Sequence[int],
+    halt: Halt,
+) -> tuple[list[Learner], Effort]:
+    """Spells on this thread, the smallest topology first, until one of them solves the task."""
+    after, total = list(learners), Effort()
+    for index in sorted(range(len(learners)), key=lambda i: learners[i].network.topology.size):
+        if total.evaluations and halt():
+            break
+        if spells[index]:
+            after[index], effort = practise(learners[index], optimizer, task, spells[index], halt)
+            total = total.plus(effort)
+            if task.solved(after[index].fitness) and not task.solved(learners[index].fitness):
+                break
+    return after, total

@@ -15,9 +15,11 @@ AUTO = "auto"
 
 def _paced(options: Options, task: Task, settings: dict[str, Any]) -> dict[str, Any]:
     """The settings of an optimiser that only scores: the user's, or else the task's."""
-    pace, defaults = task.pace, {}
-    if pace:
+    defaults: dict[str, Any] = {}
+    if pace := task.pace:
         defaults = {"population": pace.vectors, "spell": pace.spell, "patience": pace.restart_after}
+        if task.goal is not None and not options.no_stop:
+            defaults["stop_at"] = task.goal
     sigma = options.sigma or (pace and pace.sigma)
     return defaults | settings | ({"sigma": sigma} if sigma else {})
 

@@ -19,7 +19,7 @@ CONFIRMING = 100  # episodes, as Gymnasium's thresholds assume
 SCREENING = 10  # episodes that score a network which is short of the goal
 _EPISODES = 2  # in one evaluation
 # A step of a vectorised environment costs much the same for any number of episodes.
-_VECTORISED = Pace(vectors=64, spell=1, sigma=2, restart_after=30, patience=20)
+_VECTORISED = Pace(vectors=128, spell=8, sigma=2, restart_after=30, patience=10)
 _LOOPED = Pace(vectors=16, spell=2, together=4, sigma=2, restart_after=30, patience=10)
 
 
@@ -37,7 +37,7 @@ def episode_seeds(use: Use, count: int, rng: np.random.Generator) -> list[int]:
 class Control(Task):
     optimizer = "gaussian"
     noisy = True
-    threads = False  # environments hold the GIL, and some keep their state in globals
+    in_turn = True  # environments hold the GIL, and some keep their state in globals
 
     def __init__(self, env_id: str, seed: int = 0) -> None:
         if not find_spec("gymnasium"):
@@ -63,10 +63,11 @@ class Control(Task):
         return self.judge(lambda seeds: self._returns(network, seeds))
 
     def judge(self, returns: Callable[[list[int]], Floats]) -> float:
-        """The mean return on a few fixed episodes; if that reaches the goal, on many others."""
-        screened = float(returns(self._seeds(Use.SCREEN, SCREENING)).mean())
-        if not self.solved(screened):
-            return screened
+        """The mean return on many fixed episodes, unless a few show that the goal is missed."""
+        if not self.environment.vectorised:  # or else many cost no more than a few
+            screened = float(returns(self._seeds(Use.SCREEN, SCREENING)).mean())
+            if not self.solved(screened):
+                return screened
         return float(returns(self._seeds(Use.CONFIRM, CONFIRMING)).mean())
 
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":

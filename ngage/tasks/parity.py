@@ -27,6 +27,7 @@ class Parity(Supervised):
         rows = Rows(inputs.astype(float), (inputs.sum(axis=1, keepdims=True) % 2).astype(float))
         name = "xor" if bits == 2 else f"parity{bits}"
         super().__init__(name, rows, training=len(inputs), validation=len(inputs))
+        self.in_turn = bits <= 3  # the first topology or two solve these
 
     @cached_property
     def examples(self) -> Examples:

@@ -45,7 +45,7 @@ class Task(ABC):
     optimizer = "gaussian"  # the one that measures best on this kind of task
     pace: Pace | None = None
     noisy = False  # the scorer's estimates of two generations cannot be compared
-    threads = True  # whether several threads may score at once
+    in_turn = False  # topologies learn one after another, on the thread that started the run
     extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
 

@@ -33,7 +33,7 @@ def python_task(given: object) -> Task:
 
 class PythonTask(Task):
     optimizer = "cma"
-    threads = False
+    in_turn = True  # the user's code may keep state, or belong to one thread
 
     def __init__(self, source: Any, name: str) -> None:
         self.source, self.name = source, name
