@@ -15,11 +15,12 @@ from typing import NamedTuple
 from timing import machine, pin_to_one_core
 
 # For each task, our grammar, and the settings of neat-python that did best under --tune.
+# None of them solved parity5 or 0n1n there.
 TASKS = {
     "xor": ("layered", "2 hidden"),
     "parity5": ("layered", "4 hidden, gentle"),
-    "gym:CartPole-v1": ("layered", "xor example"),
-    "0n1n": ("scn", "2 hidden"),
+    "gym:CartPole-v1": ("layered", "small"),
+    "0n1n": ("scn", "xor example"),
 }
 FIRST_TUNING_SEED = 1_000
 

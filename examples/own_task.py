@@ -26,5 +26,5 @@ class Mooring:
 
 
 if __name__ == "__main__":
-    result = ngage.evolve("srn", task=Mooring(), seed=1, generations=20)
+    result = ngage.evolve("srn", task=Mooring(), seed=1)
     print(f"{result.ending}: {result.network.topology}; {result.assessment.summary}")

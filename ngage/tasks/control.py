@@ -20,7 +20,7 @@ SCREENING = 10  # episodes that score a network which is short of the goal
 _EPISODES = 2  # in one evaluation
 # A step of a vectorised environment costs much the same for any number of episodes.
 _VECTORISED = Pace(vectors=128, spell=8, sigma=2, restart_after=30, patience=10)
-_LOOPED = Pace(vectors=16, spell=2, together=4, sigma=2, restart_after=30, patience=10)
+_LOOPED = Pace(vectors=16, spell=5, together=4, sigma=2, restart_after=30, patience=5)
 
 
 class Use(IntEnum):

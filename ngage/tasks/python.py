@@ -3,6 +3,7 @@
 import math
 import reprlib
 import threading
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,8 @@ from ngage.tasks.user_code import blaming, find_object
 if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
 
-_ONE_BY_ONE = Pace(vectors=16, spell=5, together=1, restart_after=30, patience=20)
-_IN_BATCHES = Pace(vectors=32, spell=10, restart_after=30, patience=20)
+_IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30, patience=15)
+_ONE_BY_ONE = replace(_IN_BATCHES, together=1)
 _HOPELESS = 1_000  # scores, all NaN, after which a run stops
 
 
