@@ -16,8 +16,8 @@ from ngage.network import Floats, Network, Topology, WeightKind
 from ngage.tasks import Task
 
 LEAST_POPULATION = 4  # with fewer, the library's learning rates are not defined
-# A full covariance costs the cube of this, and up to here BLAS starts no threads of its own.
-MOST_WEIGHTS_FULL = 48
+# Past this, a full covariance wakes the threads of BLAS, which would fight the workers.
+MOST_WEIGHTS_FULL = 25
 _LEAST_DIMENSIONS = 2  # spare ones stand for no weight
 _LARGEST = 1e30  # the library refuses values from 1e32 on
 

@@ -7,10 +7,12 @@ import numpy as np
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network
 from ngage.tasks.examples import Examples
-from ngage.tasks.protocol import Assessment
+from ngage.tasks.protocol import Assessment, Pace
 from ngage.tasks.supervised import Rows, Supervised
 
 MOST_BITS = 11
+# A topology that can do xor at all does it within a few bold steps.
+_HASTY = Pace(vectors=128, spell=20, sigma=4, restart_after=100, patience=100)
 
 
 class Parity(Supervised):
@@ -27,7 +29,8 @@ class Parity(Supervised):
         rows = Rows(inputs.astype(float), (inputs.sum(axis=1, keepdims=True) % 2).astype(float))
         name = "xor" if bits == 2 else f"parity{bits}"
         super().__init__(name, rows, training=len(inputs), validation=len(inputs))
-        self.in_turn = bits <= 3  # the first topology or two solve these
+        if bits <= 2:
+            self.pace, self.in_turn = _HASTY, True
 
     @cached_property
     def examples(self) -> Examples:

@@ -25,7 +25,7 @@ class Assessment:
 
 @dataclass(frozen=True, kw_only=True)
 class Pace:
-    """How to search where scoring is costly. The optimisers' own defaults suit compiled scorers."""
+    """How to search a task that the optimisers' defaults, made for cheap scorers, do not suit."""
 
     vectors: int  # in the population of one topology
     spell: int  # generations
