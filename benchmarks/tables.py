@@ -1,0 +1,87 @@
+"""Tables: held-out scores beside scikit-learn, and how time and memory grow with the rows.
+
+    python benchmarks/tables.py [--grammar backprop] [--splits 10] [--seconds 10]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+import ngage
+from ngage.tasks import TaskOptions, find_task
+from timing import machine
+
+
+def write_table(path, inputs, targets):
+    header = ",".join([*(f"x{column}" for column in range(inputs.shape[1])), "y"])
+    np.savetxt(path, np.c_[inputs, targets], "%.8g", ",", header=header, comments="")
+
+
+def one_split(path, seed, arguments):
+    """Scores for ngage, the linear model and the MLP; then the weights of ngage and the MLP."""
+    task = find_task(path, TaskOptions(target="y", seed=seed))
+    inputs, targets = task.rows
+    targets = targets.argmax(axis=1) if task.classes else targets[:, 0]
+    seen, held_out = slice(task.validation), slice(task.validation, None)
+    linear = LogisticRegression() if task.classes else Ridge()
+    mlp = (MLPClassifier if task.classes else MLPRegressor)(max_iter=1_000, random_state=seed)
+    scores = [
+        model.fit(inputs[seen], targets[seen]).score(inputs[held_out], targets[held_out])
+        for model in (linear, mlp)
+    ]
+    result = ngage.evolve(arguments.grammar, path, target="y", seed=seed, time=arguments.seconds)
+    mlp_weights = sum(part.size for part in mlp.coefs_ + mlp.intercepts_)
+    return result.assessment.held_out, *scores, len(result.network.topology.trainable), mlp_weights
+
+
+def compare(folder, arguments):
+    print("| table | ngage | linear | MLP | ngage's weights | the MLP's |\n" + "|---" * 6 + "|")
+    for name in ("iris", "wine", "breast_cancer", "diabetes"):
+        path = folder / f"{name}.csv"
+        write_table(path, *getattr(datasets, f"load_{name}")(return_X_y=True))
+        runs = np.array([one_split(path, seed, arguments) for seed in range(1, arguments.splits + 1)])
+        errors = runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+        scores = [f"{runs[:, column].mean():.3f} ± {errors[column]:.3f}" for column in range(3)]
+        weights = [f"{np.median(runs[:, column]):,.0f}" for column in (3, 4)]
+        print(f"| {' | '.join([name, *scores, *weights])} |", flush=True)
+
+
+def grow(folder, grammar):
+    print("\n| rows | seconds | peak MB |\n|---|---|---|")
+    for rows in (10_000, 30_000, 100_000):
+        write_table(folder / "rows.csv", *datasets.make_friedman1(rows, noise=1, random_state=0))
+        options = f"--task rows.csv --target y --seed 1 --generations 10 --out rows-{rows}"
+        command = [sys.executable, "-m", "ngage", "evolve", grammar, *options.split()]
+        start = time.perf_counter()
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        print(f"| {rows:,} | {time.perf_counter() - start:.1f} | {usage.ru_maxrss / 1024:.0f} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--grammar", default="backprop")
+    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--seconds", type=float, default=10)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    print(machine(), "\n")
+    with tempfile.TemporaryDirectory() as folder:
+        compare(Path(folder), arguments)
+        grow(Path(folder), arguments.grammar)
+
+
+if __name__ == "__main__":
+    main()
