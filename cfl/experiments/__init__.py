@@ -23,6 +23,7 @@ EXPERIMENTS = {
     "table3": ("behaviours", "table3", 150),
     "table4": ("behaviours", "table4", 150),
     "figures": ("behaviours", "figures", 150),
+    "ngage": ("conjectures", "study", 30),
 }
 _MOST_RUNS = 100_000
 

@@ -1,7 +1,5 @@
 """What every experiment is given, and what it gives back."""
 
-import csv
-import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from ngage.learning import Halt
-from ngage.network.storage import write_atomically
+from ngage.runs.folder import write_csv
 
 Outcome = TypeVar("Outcome")
 _QUEUED_A_THREAD = 16  # enough that one long run leaves no thread idle
@@ -77,12 +75,7 @@ class Findings:
         return {"cells": self.cells, "seed": self.seed, "seconds": self.seconds, "csv": csv_path}
 
     def write_csv(self, path: Path) -> None:
-        text = io.StringIO()
-        columns = list(dict.fromkeys(key for cell in self.cells for key in cell))
-        writer = csv.DictWriter(text, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(self.cells)
-        write_atomically(path, text.getvalue())
+        write_csv(path, self.cells)
 
     def __str__(self) -> str:
         saved = f"; saved in {self.path}" if self.path else ""

@@ -50,6 +50,7 @@ def evolve(
     population: p.Trees = None,
     generations: p.Generations = None,
     evaluations: p.Evaluations = None,
+    steps: p.Steps = None,
     time: p.Time = None,
     no_stop: p.NoStop = False,
     optimizer: p.Optimizer = None,
@@ -59,6 +60,13 @@ def evolve(
     truncation: p.Truncation = None,
     sgd: p.Sgd = False,
     no_restarts: p.NoRestarts = False,
+    crossover: p.Crossover = None,
+    adaptation: p.Adaptation = None,
+    scale_odds: p.ScaleOdds = None,
+    symbol_odds: p.SymbolOdds = None,
+    transmission: p.Transmission = None,
+    selection: p.Selection = None,
+    random_search: p.RandomSearch = False,
     max_nodes: p.MaxNodes = None,
     max_neurons: p.MaxNeurons = None,
     max_connections: p.MaxConnections = None,
@@ -67,6 +75,8 @@ def evolve(
 ) -> None:
     """Evolve topologies and weights, and save the best network."""
     context.params["set"] = p.params(set)
+    context.params["scale_odds"] = p.params(scale_odds, "--scale-odds", "fine=3")
+    context.params["symbol_odds"] = p.params(symbol_odds, "--symbol-odds", "Layer=3")
     _search(ngage.evolve, grammar, **context.params)
 
 
@@ -83,6 +93,7 @@ def train(
     population: p.Vectors = None,
     generations: p.Generations = None,
     evaluations: p.Evaluations = None,
+    steps: p.Steps = None,
     time: p.Time = None,
     no_stop: p.NoStop = False,
     optimizer: p.Optimizer = None,

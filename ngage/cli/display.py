@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ngage.errors import counted
-from ngage.runs import Progress, Result
+from ngage.runs import Progress, Result, TradeOff
 
 
 @contextmanager
@@ -61,10 +61,22 @@ def describe(result: Result) -> str:
         *(("Invalid", f"{counted(n, 'tree')}: {why}") for why, n in result.invalid.items()),
         *(("Note", note) for note in result.notes),
         ("Saved", str(result.path)),
+        ("Front", _front(result.front)),
         ("Seed", str(result.seed)),
     ]
     lines = (f"  {label:<8} {text}" for label, text in rows)
     return "\n".join([f"{verdict}{why} after {_effort(result)}", *lines])
+
+
+def _front(front: tuple[TradeOff, ...]) -> str:
+    smallest, fittest = front[0], front[-1]
+    where = f", in {smallest.path.parent}" if smallest.path else ""
+    if len(front) == 1:
+        return f"1 network, as the run saw none smaller{where}"
+    return (
+        f"{len(front):,} networks, from size {smallest.size:,} (fitness "
+        f"{_fitness(smallest.fitness)}) to {fittest.size:,}{where}"
+    )
 
 
 def _fitness(value: float) -> str:

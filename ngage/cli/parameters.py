@@ -34,6 +34,7 @@ Generations = Annotated[int | None, _option("--generations", "N", "A budget in g
 Evaluations = Annotated[
     int | None, _option("--evaluations", "N", "A budget in weight vectors scored.")
 ]
+Steps = Annotated[int | None, _option("--steps", "N", "A budget in network steps.")]
 Time = Annotated[float | None, _option("--time", "SECONDS", "A budget in time.")]
 NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no longer improving.")]
 Optimizer = Annotated[
@@ -53,18 +54,45 @@ Sgd = Annotated[bool, _option("--sgd", None, "For bptt: plain gradient descent, 
 NoRestarts = Annotated[bool, _option("--no-restarts", None, "Never restart stagnant weights.")]
 Fresh = Annotated[bool, _option("--fresh", None, "Start from new weights, not the file's.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Threads. Default: one a core.")]
+Crossover = Annotated[
+    float | None, _option("--crossover", "P", "The probability of crossover. Default: 0.3.")
+]
+Adaptation = Annotated[
+    str | None,
+    _option("--adaptation", "HOW", "Operators' probabilities: fixed (default), schedule, learned."),
+]
+ScaleOdds = Annotated[
+    list[str] | None,
+    _option("--scale-odds", "SCALE=N", "Favours coarse, medium or fine changes. Default: 1 each."),
+]
+SymbolOdds = Annotated[
+    list[str] | None,
+    _option("--symbol-odds", "SYMBOL=N", "Favours changes at a symbol. Default: 1 each."),
+]
+Transmission = Annotated[
+    str | None,
+    _option("--transmission", "FROM", "Children's weights: off, parents (default), population."),
+]
+Selection = Annotated[
+    str | None, _option("--selection", "BY", "Survivors: fitness (default), or nsga2 for size too.")
+]
+RandomSearch = Annotated[
+    bool, _option("--random-search", None, "The baseline: draw every new tree from the grammar.")
+]
 MaxNodes = Annotated[int | None, _option("--max-nodes", "N", "The cap on a tree. Default: 200.")]
 MaxNeurons = Annotated[int | None, _option("--max-neurons", "N", "Default: 1000.")]
 MaxConnections = Annotated[int | None, _option("--max-connections", "N", "Default: 20000.")]
 
 
-def params(settings: list[str] | None) -> dict[str, str]:
-    """The values of `--set` as a dict."""
+def params(
+    settings: list[str] | None, flag: str = "--set", example: str = "units=2"
+) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option as a dict."""
     found: dict[str, str] = {}
     for setting in settings or ():
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise NgageError(f"--set takes NAME=VALUE, such as units=2, not '{setting}'")
+            raise NgageError(f"{flag} takes NAME=VALUE, such as {example}, not '{setting}'")
         if found.setdefault(name, value) != value:
-            raise NgageError(f"--set gives '{name}' two values, {found[name]} and {value}")
+            raise NgageError(f"{flag} gives '{name}' two values, {found[name]} and {value}")
     return found

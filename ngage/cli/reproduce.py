@@ -10,10 +10,14 @@ from ngage.cli.commands import finish
 
 def reproduce(
     experiment: Annotated[
-        str, typer.Argument(metavar="EXPERIMENT", help="table1, bptt, table3, table4 or figures.")
+        str,
+        typer.Argument(
+            metavar="EXPERIMENT", help="table1, bptt, table3, table4, figures or ngage."
+        ),
     ],
     runs: Annotated[
-        int | None, typer.Option(metavar="N", help="For each cell. Default: as in the paper.")
+        int | None,
+        typer.Option(metavar="N", help="For each cell. Default: as in the paper; 30 for ngage."),
     ] = None,
     seed: p.Seed = None,
     out: p.Out = None,
@@ -23,7 +27,7 @@ def reproduce(
     workers: p.Workers = None,
     as_json: p.Json = False,
 ) -> None:
-    """Run a published experiment, and set our figures beside its own."""
+    """Run a published experiment beside its own figures, or the study of NGAGE's conjectures."""
     from cfl import experiments
     from ngage.cli.display import live_status
     from ngage.runs.folder import NewFolder

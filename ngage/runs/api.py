@@ -24,6 +24,7 @@ from ngage.runs.options import (
     choose_threads,
 )
 from ngage.runs.result import Result
+from ngage.runs.strategies import choose_strategy
 from ngage.tasks import Assessment, Task, TaskOptions, check_fit, find_task
 
 GrammarLike = Grammar | str | PathLike[str]
@@ -48,12 +49,19 @@ def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Resul
     )
     from ngage.search import TopologySearch
 
+    strategy = choose_strategy(chosen)
     executor = ThreadPoolExecutor(choose_threads(chosen.workers), "ngage")
 
     def begin() -> TopologySearch:
         optimizer = make_optimizer(chosen, task, sampler.typical.topology)
         return TopologySearch(
-            sampler, task, optimizer, seed, size=chosen.population, executor=executor
+            sampler,
+            task,
+            optimizer,
+            seed,
+            size=chosen.population,
+            executor=executor,
+            strategy=strategy,
         )
 
     try:

@@ -54,6 +54,7 @@ class Options:
     population: int | None = None
     generations: int | None = None
     evaluations: int | None = None
+    steps: int | None = None
     time: float | None = None
     no_stop: bool = False
     optimizer: str = "auto"
@@ -78,6 +79,7 @@ class Options:
     def __post_init__(self) -> None:
         check_whole("generations", self.generations, 1)
         check_whole("evaluations", self.evaluations, 1)
+        check_whole("steps", self.steps, 1)
         check_whole("workers", self.workers, 1, _MOST_WORKERS)
         check_whole("elite", self.elite, 1)
         if not callable(self.on_progress or id):
@@ -89,7 +91,7 @@ class Options:
 
     @property
     def has_budget(self) -> bool:
-        return any((self.generations, self.evaluations, self.time))
+        return any((self.generations, self.evaluations, self.steps, self.time))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +101,13 @@ class EvolveOptions(Options):
     max_nodes: int | None = None
     max_neurons: int | None = None
     max_connections: int | None = None
+    crossover: float | None = None
+    adaptation: str | None = None
+    scale_odds: Mapping[str, float | str] | None = None
+    symbol_odds: Mapping[str, float | str] | None = None
+    transmission: str | None = None
+    selection: str | None = None
+    random_search: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

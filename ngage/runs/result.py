@@ -1,11 +1,12 @@
 """What a run reports, as it goes and at its end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ngage.network import Network
+from ngage.runs.history import Record
 from ngage.tasks import Assessment
 
 
@@ -14,8 +15,33 @@ class Ending(StrEnum):
     STAGNANT = "no longer improving"
     GENERATIONS = "out of generations"
     EVALUATIONS = "out of evaluations"
+    STEPS = "out of steps"
     TIME = "out of time"
     INTERRUPTED = "interrupted"
+
+
+class TradeOff(NamedTuple):
+    """A network of the front: the run saw none that beats it on both fitness and size."""
+
+    network: Network
+    fitness: float
+    path: Path | None  # of its file, if the run had a folder
+
+    @property
+    def size(self) -> int:
+        return self.network.topology.size
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"fitness": self.fitness, "size": self.size} | _outline(self.network, self.path)
+
+
+def _outline(network: Network, path: Path | None) -> dict[str, Any]:
+    return {
+        "network": path and str(path),
+        "neurons": len(network.topology.neurons),
+        "connections": len(network.topology.connections),
+        "weights": len(network.topology.trainable),
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,20 +66,19 @@ class Result(Progress):
     invalid: dict[str, int]  # trees that made no network, by reason
     notes: tuple[str, ...]  # what the user should know about how the run went
     path: Path | None  # of the saved network, if the run had a folder
+    front: tuple[TradeOff, ...] = field(repr=False)  # from the smallest to the fittest
+    history: tuple[Record, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         counts = ("solved", "fitness", "generations", "evaluations", "steps", "seconds", "seed")
-        topology = self.network.topology
         return {name: getattr(self, name) for name in counts} | {
-            "network": self.path and str(self.path),
+            **_outline(self.network, self.path),
             "ending": self.ending.value,
-            "neurons": len(topology.neurons),
-            "connections": len(topology.connections),
-            "weights": len(topology.trainable),
             "optimizer": self.optimizer,
             "correct_up_to": self.assessment.correct_up_to,
             "held_out": self.assessment.held_out,
+            "front": [point.to_dict() for point in self.front],
             "invalid": self.invalid,
             "notes": list(self.notes),
         }

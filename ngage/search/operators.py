@@ -1,6 +1,6 @@
 """Crossover and mutation. Every child is derivable, and within the cap on nodes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ngage.search.deap_trees import Origin, Piece, Pieces, seeded_globally
 
 _LEAST_GROWTH = 20  # nodes that a mutation may add, however small the rules
 _REAL_GENE_STEP = 0.2  # of the gene's range
-_NO_SYMBOL = -1
+_NO_SYMBOL, _NO_OTHER_SYMBOL = -1, -2
 
 
 class Offspring(NamedTuple):
@@ -33,23 +33,66 @@ class _OnDemand(NamedTuple):
 
 
 class Operators:
-    """Each operator gives a copy of its first parent where it cannot do anything."""
+    """Each acts at one of the `sites` that it is given: some of those that `sites` lists, all of
+    one symbol. Where the cap leaves it no room, it gives a copy of its first parent.
+
+    `symbols` has those on which each operator can act, for the operators that have any.
+    """
 
     def __init__(self, family: Family, max_nodes: int) -> None:
         self.family, self.max_nodes = family, max_nodes
         self._pieces = Pieces(family)
         self._growth = max(_LEAST_GROWTH, *family.smallest_with.values())
+        below = {
+            rule: {child.symbol for child in family.possible_children(rule)}
+            for rules in family.alternatives.values()
+            for rule in rules
+        }
+        self._wrappers = {
+            symbol: [rule for rule in rules if symbol in below[rule]]
+            for symbol, rules in family.alternatives.items()
+        }
+        inner = set().union(*below.values())
+        recursive = [symbol for symbol, rules in self._wrappers.items() if rules]
+        with_genes = {family.symbol_of(rule) for rule in below if family.productions[rule].domains}
+        symbols = {
+            "cross": [symbol for symbol in family.alternatives if symbol in inner],
+            "regrow": list(family.alternatives),
+            "insert": recursive,
+            "hoist": recursive,
+            "mutate_gene": [symbol for symbol in family.alternatives if symbol in with_genes],
+        }
+        self.symbols = {name: some for name, some in symbols.items() if some}
 
-    def cross(self, first: Tree, second: Tree, rng: np.random.Generator) -> Offspring:
-        """Swap two subtrees of one symbol."""
+    def sites(self, name: str, tree: Tree, mate: Tree) -> list[int]:
+        """The positions at which an operator can act. Only crossover looks at the mate."""
+        pieces = self._pieces.of_tree(tree)
+        offered = {self.family.symbol_of(node.rule) for node in mate[1:]}
+        symbols = self._pieces.symbols
+        suits: dict[str, Callable[[int], object]] = {
+            "cross": lambda at: at and symbols[pieces[at].ret] in offered,
+            "regrow": lambda at: True,
+            "insert": lambda at: self._wrappers[symbols[pieces[at].ret]],
+            "hoist": lambda at: pieces[at].ret in pieces[at].args,
+            "mutate_gene": lambda at: tree[at].genes,
+        }
+        return list(filter(suits[name], range(len(tree))))
+
+    def cross(
+        self, first: Tree, second: Tree, sites: Sequence[int], rng: np.random.Generator
+    ) -> Offspring:
+        """Replace a subtree of the first with one of the second, of the same symbol."""
+        ends = subtree_ends(first)
+        room = self.max_nodes - len(first) + min(ends[site] - site for site in sites)
+        fitting = [at for at, end in enumerate(subtree_ends(second)) if end - at <= room]
         with seeded_globally(rng):
-            children = gp.cxOnePoint(
-                self._pieces.of_tree(first, 0), self._pieces.of_tree(second, 1)
+            child, _ = gp.cxOnePoint(
+                _masked(self._pieces.of_tree(first, 0), sites, _NO_SYMBOL),
+                _masked(self._pieces.of_tree(second, 1), fitting, _NO_OTHER_SYMBOL),
             )
-        # What one child gains, the other loses.
-        return _offspring(min(children, key=lambda child: len(child) > self.max_nodes))
+        return _offspring(child)
 
-    def regrow(self, tree: Tree, rng: np.random.Generator) -> Offspring:
+    def regrow(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Derive one subtree anew."""
         deriver = self._deriver(tree, rng)
 
@@ -57,50 +100,33 @@ class Operators:
             # The subtree that goes is at least as large as its symbol's smallest.
             return self._grow(deriver, type_)
 
-        with seeded_globally(rng):
-            [child] = gp.mutUniform(self._pieces.of_tree(tree, 0), grow, None)
-        return _offspring(child)
+        return self._mutate(tree, sites, deriver, lambda row: gp.mutUniform(row, grow, None))
 
-    def insert(self, tree: Tree, rng: np.random.Generator) -> Offspring:
+    def insert(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Wrap a subtree in a recursive rule, whose other children are derived anew."""
         deriver = self._deriver(tree, rng)
 
         def wrappers(ret: int) -> list[Piece]:
-            symbol = self._pieces.symbols[ret]
-            rule = deriver.pick_rule(
-                [
-                    rule
-                    for rule in self.family.alternatives[symbol]
-                    if any(child.symbol == symbol for child in self.family.possible_children(rule))
-                ]
-            )
+            rule = deriver.pick_rule(self._wrappers[self._pieces.symbols[ret]])
             return [] if rule is None else [self._pieces.of_node(deriver.apply(rule))]
 
         holes = _OnDemand(lambda ret: [Piece(ret, [], None)])
         pset = SimpleNamespace(primitives=_OnDemand(wrappers), terminals=holes)
-        with seeded_globally(rng):
-            [child] = gp.mutInsert(self._pieces.of_tree(tree, 0), pset)
-        return _offspring(
-            filled
-            for piece in child
-            for filled in ([piece] if piece.node else self._grow(deriver, piece.ret))
-        )
+        return self._mutate(tree, sites, deriver, lambda row: gp.mutInsert(row, pset))
 
-    def hoist(self, tree: Tree, rng: np.random.Generator) -> Offspring:
+    def hoist(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Replace a node with one of its children of the same symbol."""
-        pieces = self._pieces.of_tree(tree, 0)
-        pieces.insert(0, Piece(_NO_SYMBOL, [pieces[0].ret], None))  # DEAP spares the root
+        pieces = _masked(self._pieces.of_tree(tree, 0), sites, _NO_SYMBOL)
+        pieces.insert(0, Piece(_NO_SYMBOL, [_NO_OTHER_SYMBOL], None))  # DEAP spares the root
         with seeded_globally(rng):
             [child] = gp.mutShrink(pieces)
         return _offspring(child[1:])
 
-    def mutate_gene(self, tree: Tree, rng: np.random.Generator) -> Offspring:
+    def mutate_gene(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Change one gene. A repeat that it counts loses random children, or gains new ones."""
         pieces = self._pieces.of_tree(tree, 0)
-        sites = [(at, gene) for at, node in enumerate(tree) for gene in range(len(node.genes))]
-        if not sites:
-            return _offspring(pieces)
-        position, gene = sites[rng.integers(len(sites))]
+        loci = [(at, gene) for at in sites for gene in range(len(tree[at].genes))]
+        position, gene = loci[rng.integers(len(loci))]
         node, deriver = tree[position], self._deriver(tree, rng)
         production = self.family.productions[node.rule]
         value = _neighbour(node.genes[gene], production.domains[gene], rng)
@@ -125,11 +151,42 @@ class Operators:
         head = self._pieces.of_node(changed, (0, position))
         return _offspring([*pieces[:position], head, *children, *pieces[ends[position] :]])
 
+    def _mutate(
+        self,
+        tree: Tree,
+        sites: Sequence[int],
+        deriver: Deriver,
+        mutation: Callable[[gp.PrimitiveTree], tuple[gp.PrimitiveTree]],
+    ) -> Offspring:
+        """These mutations pick any node, so DEAP is shown only the sites, each folded to a leaf."""
+        pieces, ends = self._pieces.of_tree(tree, 0), subtree_ends(tree)
+        leaves = [Piece(pieces[site].ret, [], None, (0, site)) for site in sites]
+        with seeded_globally(deriver.rng):
+            [row] = mutation(gp.PrimitiveTree(leaves))
+        changed = next((at for at, leaf in enumerate(leaves) if row[at] is not leaf), None)
+        if changed is None:
+            return _offspring(pieces)
+        site = sites[changed]
+        child = pieces[:site]
+        for piece in row[row.searchSubtree(changed)]:
+            if piece is leaves[changed]:
+                child += pieces[site : ends[site]]
+            else:
+                child += [piece] if piece.node else self._grow(deriver, piece.ret)
+        return _offspring(child + pieces[ends[site] :])
+
     def _deriver(self, tree: Tree, rng: np.random.Generator) -> Deriver:
         return Deriver(self.family, rng, min(self._growth, self.max_nodes - len(tree)))
 
     def _grow(self, deriver: Deriver, ret: int) -> gp.PrimitiveTree:
         return self._pieces.of_tree(deriver.grow([self._pieces.symbols[ret]])[0])
+
+
+def _masked(pieces: gp.PrimitiveTree, kept: Iterable[int], mask: int) -> gp.PrimitiveTree:
+    """Give all other nodes a type that matches nothing, so that DEAP passes them over."""
+    for position in set(range(len(pieces))).difference(kept):
+        pieces[position].ret = mask
+    return pieces
 
 
 def _offspring(pieces: Iterable[Piece]) -> Offspring:

@@ -1,5 +1,6 @@
 """The outer loop: each generation varies some trees, and gives every tree a spell of learning."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -7,9 +8,13 @@ import numpy as np
 
 from ngage.grammar import Blueprint, Sampler
 from ngage.learning import Effort, Halt, Learner, Optimizer, practise
+from ngage.search.adaptation import Adaptation, Choice, Probabilities, Qualities, draw, reinforce
 from ngage.search.deap_trees import Origin
-from ngage.search.inheritance import inherit
+from ngage.search.front import select
+from ngage.search.inheritance import Donor, inherit
 from ngage.search.operators import Offspring, Operators
+from ngage.search.sites import classify
+from ngage.search.strategy import Strategy
 from ngage.search.streams import stream
 from ngage.tasks import Task
 
@@ -17,16 +22,24 @@ YOUTH = 3  # spells during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
 OUTSIZE = 2  # times the median size
 _ATTEMPTS = 20
-_OPERATOR_ODDS = {"cross": 0.3, "regrow": 0.2, "insert": 0.2, "hoist": 0.15, "mutate_gene": 0.15}
+_TEACHERS = 8  # the fittest, among whom a child looks for weights that its parents lack
+_MUTATION_ODDS = {"regrow": 4, "insert": 4, "hoist": 3, "mutate_gene": 3}
 
 
 class Individual(NamedTuple):
     blueprint: Blueprint
     learner: Learner
+    choice: Choice | None = None  # what made it, until that has had its reward
+
+    @property
+    def donor(self) -> Donor:
+        return self.blueprint, self.learner.network.weights
 
 
 class TopologySearch:
-    patience = 100  # generations with no better champion before a run with no budget ends
+    """All that changes is `generation`, `population`, `champion` and `qualities`: plain data."""
+
+    patience = 100  # generations with no real improvement before a run with no budget ends
 
     def __init__(
         self,
@@ -37,11 +50,15 @@ class TopologySearch:
         *,
         size: int,
         executor: Executor,
+        strategy: Strategy,
     ) -> None:
         self.sampler, self.task, self.optimizer = sampler, task, optimizer
         self.seed, self.size, self.executor = seed, size, executor
         self.operators = Operators(sampler.family, sampler.caps.nodes)
+        self.strategy = strategy
+        self.adaptation = Adaptation(strategy, sampler.family, self.operators.symbols)
         self.generation = 0
+        self.qualities: Qualities = {}
         self.population = [self._newcomer(stream(seed, 0, 0))]
         self.champion = self.population[0].learner
 
@@ -49,17 +66,29 @@ class TopologySearch:
     def invalid(self) -> dict[str, int]:
         return self.sampler.invalid
 
+    @property
+    def learners(self) -> list[Learner]:
+        return [individual.learner for individual in self.population]
+
+    @property
+    def probabilities(self) -> dict[str, Probabilities]:
+        """Those by which the next generation's children will be made."""
+        if self.strategy.random_search:
+            return {}
+        return self.adaptation.at(self.generation, self.qualities)
+
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Effort:
         """One generation, cut short if the evaluations run out."""
-        survivors = self._survivors()
+        survivors, probabilities = self._survivors(), self.probabilities
+        breeding = self.generation and not self.strategy.random_search
         self.population = list(survivors)
         while len(self.population) < self.size and not halt():
             rng = stream(self.seed, self.generation, len(self.population))
-            born = self._child(survivors, rng) if self.generation else self._newcomer(rng)
+            born = self._child(survivors, probabilities, rng) if breeding else self._newcomer(rng)
             self.population.append(born)
         effort = self._learn(evaluations, halt)
-        learners = (individual.learner for individual in self.population)
-        self.champion = max([self.champion, *learners], key=lambda learner: learner.merit)
+        self._reward()
+        self.champion = max([self.champion, *self.learners], key=lambda learner: learner.merit)
         self.generation += 1
         return effort._replace(generations=1)
 
@@ -70,39 +99,76 @@ class TopologySearch:
             (self.population[i] for i in order), key=lambda one: one.learner.merit, reverse=True
         )
         grown = [rank for rank, one in enumerate(ranked) if one.learner.spells >= YOUTH]
-        replaced = set(grown[len(grown) - (len(grown) + 1) // TURNOVER :])
+        count = len(grown) - (len(grown) + 1) // TURNOVER
+        kept = grown[:count]
+        if self.strategy.selection == "nsga2":
+            merits = [ranked[rank].learner.merit for rank in grown]
+            kept = [grown[at] for at in select(merits, count)] or kept  # none may be finite
+        replaced = set(grown).difference(kept)
         return [one for rank, one in enumerate(ranked) if rank not in replaced]
 
     def _newcomer(self, rng: np.random.Generator) -> Individual:
         blueprint = self.sampler.draw(rng)
-        return self._born(blueprint, (), [], rng)
+        return Individual(blueprint, self._learner(blueprint, (), [], [], rng))
 
-    def _child(self, ranked: list[Individual], rng: np.random.Generator) -> Individual:
-        for _ in range(_ATTEMPTS):
+    def _child(
+        self,
+        ranked: list[Individual],
+        probabilities: dict[str, Probabilities],
+        rng: np.random.Generator,
+    ) -> Individual:
+        family = self.sampler.family
+        for name in self._attempts(rng):
             # Each parent is the better of two.
-            parents = [ranked[rank] for rank in rng.integers(len(ranked), size=(2, 2)).min(axis=1)]
-            tree, origins = self._vary(parents, rng)
-            if tree != parents[0].blueprint.tree and (blueprint := self.sampler.build(tree)):
-                return self._born(blueprint, origins, parents, rng)
+            ranks = rng.integers(len(ranked), size=(2 if name == "cross" else 1, 2)).min(axis=1)
+            parents = [ranked[rank] for rank in ranks]
+            trees = [parent.blueprint.tree for parent in parents]
+            sites = classify(family, trees[0], self.operators.sites(name, trees[0], trees[-1]))
+            if not sites:
+                continue
+            scale, symbol = probabilities[name].pick(sites, rng)
+            child: Offspring = getattr(self.operators, name)(*trees, sites[scale][symbol], rng)
+            if child.tree != trees[0] and (blueprint := self.sampler.build(child.tree)):
+                others = [one for rank, one in enumerate(ranked[:_TEACHERS]) if rank not in ranks]
+                learner = self._learner(blueprint, child.origins, parents, others, rng)
+                return Individual(blueprint, learner, Choice(name, scale, symbol))
         return self._newcomer(rng)  # the grammar has few trees, or few valid ones
 
-    def _vary(self, parents: list[Individual], rng: np.random.Generator) -> Offspring:
-        name = rng.choice(list(_OPERATOR_ODDS), p=list(_OPERATOR_ODDS.values()))
-        trees = [parent.blueprint.tree for parent in parents[: 2 if name == "cross" else 1]]
-        offspring: Offspring = getattr(self.operators, name)(*trees, rng)
-        return offspring
+    def _attempts(self, rng: np.random.Generator) -> Iterator[str]:
+        """Operators to try in turn. Where crossover can make nothing new, mutation takes over."""
+        if rng.random() < self.strategy.crossover:
+            yield from ["cross"] * _ATTEMPTS
+        mutations = [name for name in _MUTATION_ODDS if name in self.operators.symbols]
+        for _ in range(_ATTEMPTS):
+            yield draw(_MUTATION_ODDS, mutations, rng)
 
-    def _born(
+    def _learner(
         self,
         blueprint: Blueprint,
         origins: tuple[Origin, ...],
         parents: list[Individual],
+        others: list[Individual],
         rng: np.random.Generator,
-    ) -> Individual:
-        donors = [(parent.blueprint, parent.learner.network.weights) for parent in parents]
-        weights, known = inherit(blueprint, origins, donors, rng)
+    ) -> Learner:
+        transmission = self.strategy.transmission
+        weights, known = inherit(
+            blueprint,
+            origins,
+            [parent.donor for parent in parents if transmission != "off"],
+            rng,
+            [other.donor for other in others if transmission == "population"],
+        )
         network = blueprint.network(weights)
-        return Individual(blueprint, Learner(network, self.optimizer.start(network, known, rng)))
+        return Learner(network, self.optimizer.start(network, known, rng))
+
+    def _reward(self) -> None:
+        """A child's rank as its youth ends rewards the choice that made it, on any task alike."""
+        scores = np.array([learner.fitness for learner in self.learners])
+        for index, one in enumerate(self.population):
+            if one.choice and one.learner.spells >= YOUTH:
+                beaten = (scores < scores[index]).sum() + (scores == scores[index]).sum() / 2
+                reinforce(self.qualities, one.choice, float(beaten / len(scores)))
+                self.population[index] = one._replace(choice=None)
 
     def _spells(self, evaluations: float) -> list[int]:
         """Generations for each tree. An outsize one gets fewer, so that it cannot hog the time."""

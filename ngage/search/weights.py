@@ -4,6 +4,7 @@ import numpy as np
 
 from ngage.learning import Effort, Halt, Learner, Optimizer, practise
 from ngage.network import Network
+from ngage.search.adaptation import Probabilities
 from ngage.search.streams import stream
 from ngage.tasks import Task
 
@@ -11,7 +12,7 @@ from ngage.tasks import Task
 class WeightSearch:
     """Its generations are the optimiser's own."""
 
-    patience = 500  # rounds with no better champion before a run with no budget ends
+    patience = 500  # rounds with no real improvement before a run with no budget ends
 
     def __init__(
         self, network: Network, task: Task, optimizer: Optimizer, seed: int, *, fresh: bool
@@ -24,6 +25,14 @@ class WeightSearch:
 
     @property
     def invalid(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def learners(self) -> list[Learner]:
+        return [self.champion]
+
+    @property
+    def probabilities(self) -> dict[str, Probabilities]:
         return {}
 
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Effort:

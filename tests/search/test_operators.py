@@ -8,15 +8,26 @@ from hypothesis import strategies as st
 from ngage import Grammar
 from ngage.grammar import attribute, derive, extract
 from ngage.grammar.trees import subtree_ends
-from ngage.search import Operators
+from ngage.search import Offspring, Operators
 from ngage.search.inheritance import inherit
+from ngage.search.sites import classify
 from tests.support import GRAMMARS, HEAD, Shape, is_derivable, load, unit
 
 NAMES = ["cross", "regrow", "insert", "hoist", "mutate_gene"]
 
 
-def vary(operators, name, first, second, rng):
-    return getattr(operators, name)(*(first, second)[: 1 + (name == "cross")], rng)
+def some_sites(operators, name, first, second, rng):
+    """Those of one scale and symbol, as the search would give them."""
+    sites = classify(operators.family, first, operators.sites(name, first, second))
+    groups = [group for by_symbol in sites.values() for group in by_symbol.values()]
+    return groups[rng.integers(len(groups))] if groups else []
+
+
+def vary(operators, name, first, second, rng, sites=None):
+    if not (sites := sites or some_sites(operators, name, first, second, rng)):
+        return Offspring(first, tuple((0, at) for at in range(len(first))))
+    assert name in operators.symbols
+    return getattr(operators, name)(*(first, second)[: 1 + (name == "cross")], sites, rng)
 
 
 @pytest.mark.parametrize("grammar", GRAMMARS)
@@ -59,6 +70,27 @@ def test_each_operator_does_its_kind_of_change(name, changes):
     assert random.getstate() == state
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_an_operator_changes_only_the_subtree_at_a_site_that_it_is_given(name):
+    family, rng = load("everything.ag").family(Shape()), np.random.default_rng(0)
+    operators, changed = Operators(family, 60), 0
+    for _ in range(100):
+        first, second = derive(family, rng, 30), derive(family, rng, 30)
+        sites = some_sites(operators, name, first, second, rng)
+        tree, origins = vary(operators, name, first, second, rng, sites)
+        if tree != first:
+            changed += 1
+            own = [(0, at) for at in range(len(first))]
+            assert any(
+                tree[:at] == first[:at]
+                and list(origins[:at] + origins[subtree_ends(tree)[at] :])
+                == own[:at] + own[subtree_ends(first)[at] :]
+                for at in sites
+                if at < len(tree)
+            )
+    assert changed > 10
+
+
 def weights_by_module(blueprint, weights, nodes):
     """The biases and inner weights of the neurons that some nodes made."""
     topology = blueprint.topology
@@ -77,7 +109,7 @@ def test_a_subtrees_weights_survive_crossover(seed):
     family, rng = load("figure1.ag").family(Shape()), np.random.default_rng(seed)
     parents = [extract(attribute(family, derive(family, rng, 30))) for _ in range(2)]
     donors = [(parent, parent.network(rng).weights) for parent in parents]
-    tree, origins = Operators(family, 100).cross(parents[0].tree, parents[1].tree, rng)
+    tree, origins = vary(Operators(family, 100), "cross", parents[0].tree, parents[1].tree, rng)
     child = extract(attribute(family, tree))
     weights, known = inherit(child, origins, donors, rng)
 
@@ -96,7 +128,9 @@ def test_inherited_weights_obey_the_childs_own_rules(grammar, name, seed):
     parents = [extract(attribute(family, derive(family, rng, 15))) for _ in range(2)]
     tree, origins = vary(Operators(family, 30), name, parents[0].tree, parents[1].tree, rng)
     child = extract(attribute(family, tree))
-    weights, _ = inherit(child, origins, [(p, p.network(rng).weights) for p in parents], rng)
+    other = extract(attribute(family, derive(family, rng, 15)))
+    *donors, teacher = [(one, one.network(rng).weights) for one in (*parents, other)]
+    weights, _ = inherit(child, origins, donors, rng, [teacher])
     assert all(map(lambda spec, value: spec.admits(value), child.topology.specs, weights.tolist()))
 
 

@@ -1,12 +1,13 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from cfl.stream import ZerosOnes
 from ngage.grammar import Sampler
 from ngage.learning.gaussian import GaussianEA
-from ngage.search import TopologySearch
+from ngage.search import Strategy, TopologySearch
 from ngage.search.topologies import YOUTH
 from tests.support import load
 
@@ -20,10 +21,12 @@ class Scored(ZerosOnes):
         return self.by_size(len(network.topology.neurons))
 
 
-def generations(task, count):
+def generations(task, count, **strategy):
     sampler, optimizer = Sampler(load("srn").family(task), max_nodes=20), GaussianEA(spell=1)
     with ThreadPoolExecutor(1) as executor:
-        search = TopologySearch(sampler, task, optimizer, 0, size=12, executor=executor)
+        search = TopologySearch(
+            sampler, task, optimizer, 0, size=12, executor=executor, strategy=Strategy(**strategy)
+        )
         for _ in range(count):
             search.advance(math.inf, math.inf, lambda: False)
             yield search
@@ -50,6 +53,67 @@ def test_the_young_are_protected_and_the_old_are_not():
     ],
     ids=["the smaller of equals", "the fitter", "never NaN", "never infinity"],
 )
-def test_who_wins(by_size, winner):
-    *_, search = generations(Scored(by_size), 30)
+@pytest.mark.parametrize("selection", ["fitness", "nsga2"])
+def test_who_wins(by_size, winner, selection):
+    *_, search = generations(Scored(by_size), 30, selection=selection)
     assert len(search.champion.network.topology.neurons) == winner
+
+
+def choices(count=20, **strategy):
+    """What made each child, where larger is fitter."""
+    made = {
+        one.blueprint: one.choice
+        for search in generations(Scored(lambda size: size / 100), count, **strategy)
+        for one in search.population
+        if one.choice
+    }
+    return list(made.values())
+
+
+def test_the_probability_of_crossover_is_kept_to():
+    shares = [
+        np.mean([choice.operator == "cross" for choice in choices(crossover=probability)])
+        for probability in (0, 0.5, 1)
+    ]
+    assert shares == [0, pytest.approx(0.5, abs=0.2), 1]
+
+
+@pytest.mark.parametrize("scale", ["coarse", "fine"])
+def test_odds_steer_the_operators(scale):
+    assert np.mean([choice.scale == scale for choice in choices(scale_odds={scale: 1e6})]) > 0.7
+
+
+def test_a_random_search_breeds_nothing_but_replaces_trees():
+    assert choices(random_search=True) == []
+    searches = generations(Scored(lambda size: 0), 10, random_search=True)
+    assert len({one.blueprint for search in searches for one in search.population}) > 24
+
+
+def test_the_search_learns_that_growth_pays():
+    *_, search = generations(Scored(lambda size: size / 100), 30, adaptation="learned")
+    assert search.qualities["hoist",] < search.qualities["insert",]
+    assert search.probabilities != search.adaptation.at(0, {})
+
+
+def test_nsga2_keeps_the_small_where_fitness_alone_loses_them():
+    smallest = {}
+    for selection in ("fitness", "nsga2"):
+        *_, search = generations(Scored(lambda size: size / 100), 30, selection=selection)
+        grown = [one for one in search.learners if one.spells > YOUTH]
+        smallest[selection] = min(len(one.network.topology.neurons) for one in grown)
+    assert smallest["nsga2"] == 3 < smallest["fitness"]
+
+
+def test_each_kind_of_transmission_gives_children_more_weights(monkeypatch):
+    start, known_shares = GaussianEA.start, []
+
+    def watched(self, network, known, rng):
+        known_shares[-1].append(known.mean())
+        return start(self, network, known, rng)
+
+    monkeypatch.setattr(GaussianEA, "start", watched)
+    for transmission in ("off", "parents", "population"):
+        known_shares.append([])
+        choices(transmission=transmission)
+    off, parents, population = map(np.mean, known_shares)
+    assert 0 == off < parents < population
