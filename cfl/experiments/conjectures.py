@@ -11,11 +11,11 @@ import ngage
 from cfl.experiments.arenas import ARENAS
 from cfl.experiments.laboratory import Findings, Laboratory, Table
 from ngage.runs import Record
-from ngage.runs.statistics import Estimate, bootstrap, percentage
+from ngage.runs.statistics import Estimate, bootstrap, percentage, student
 from ngage.search.streams import stream
 
 POPULATION = 8  # few trees, so that a small budget spans many generations
-_FEWEST_RUNS = 10  # below this, a bootstrap's interval is too narrow to judge by
+_FEWEST_RUNS = 10  # below this, a mean is too far from normal to judge by
 
 # Spelt out, so that the study does not move with the defaults that it decides.
 _REFERENCE = {"crossover": 0.3, "adaptation": "fixed", "transmission": "parents"}
@@ -37,6 +37,11 @@ QUESTIONS = {
     "Does the schedule help?": ("schedule", "reference"),
     "Do learned probabilities help?": ("learned", "reference"),
 }
+_MEASURES = {
+    "area": "speed (area)",
+    "spared": "time to solve (share of budget saved)",
+    "final": "result (final fitness)",
+}
 _SHIFT = "Do learned probabilities go from coarse to fine?"
 
 
@@ -45,6 +50,7 @@ class Outcome(NamedTuple):
     area: float  # under the best-so-far curve, as its mean height
     solved: bool | None
     steps: int
+    spared: float | None  # the share of the budget left when it was solved; None with no goal
     size: int
     shift: float | None  # towards fine scales; None if the run was too short to have halves
 
@@ -82,6 +88,7 @@ def trial(task: str, variant: str, seed: int) -> Outcome:
         area(result.history, arena.steps),
         result.solved,
         result.steps,
+        None if result.solved is None else result.solved * (1 - result.steps / arena.steps),
         result.network.topology.size,
         shift(result.history),
     )
@@ -123,17 +130,21 @@ def _comparisons(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
     for question, (variant, baseline) in QUESTIONS.items():
         for task in ARENAS:
             pairs = list(zip(outcomes[task, variant], outcomes[task, baseline], strict=False))
-            cell = {"question": question, "task": task, "variant": variant, "baseline": baseline}
+            cell: dict[str, Any] = {"question": question, "task": task}
+            cell |= {"variant": variant, "baseline": baseline}
             row = [question, task]
-            for measure in ("area", "final"):
-                gain = bootstrap([getattr(a, measure) - getattr(b, measure) for a, b in pairs])
-                said = verdict(gain, len(pairs))
-                cell |= gain.columns(f"{measure}_gain") | {f"{measure}_verdict": said}  # type: ignore[arg-type]
-                row += [said, f"{gain:+.3f}"]
+            for measure in _MEASURES:
+                values = ((getattr(one, measure) for one in pair) for pair in pairs)
+                gains = [mine - theirs for mine, theirs in values if mine is not None]
+                gain = student(gains)
+                said = verdict(gain, len(gains)) if gains else None
+                cell |= gain.columns(f"{measure}_gain")
+                cell[f"{measure}_verdict"] = said
+                row.append(f"{said}: {gain:+.4f}" if said else "-")
             cells.append(cell | {"runs": len(pairs)})
             rows.append(row)
     title = "With the feature less without it, paired by seed: the mean (95% interval)."
-    header = ["question", "task", "speed", "gain in area", "result", "gain in final fitness"]
+    header = ["question", "task", *_MEASURES.values()]
     return cells, Table(title, header, rows)
 
 
@@ -141,7 +152,7 @@ def _shifts(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
     cells, rows = [], []
     for task in ARENAS:
         shifts = [one.shift for one in outcomes[task, "learned"] if one.shift is not None]
-        estimate = bootstrap(shifts)
+        estimate = student(shifts)
         said = verdict(estimate, len(shifts), "coarse to fine", "fine to coarse")
         labels = {"question": _SHIFT, "task": task, "variant": "learned", "runs": len(shifts)}
         cells.append(labels | estimate.columns("shift") | {"shift_verdict": said})

@@ -71,7 +71,7 @@ SymbolOdds = Annotated[
 ]
 Transmission = Annotated[
     str | None,
-    _option("--transmission", "FROM", "Children's weights: off, parents (default), population."),
+    _option("--transmission", "FROM", "Children's weights: off, parents, population (default)."),
 ]
 Selection = Annotated[
     str | None, _option("--selection", "BY", "Survivors: fitness (default), or nsga2 for size too.")

@@ -41,3 +41,17 @@ def bootstrap(values: Sequence[float], statistic: Callable[..., Any] = np.mean) 
         (values,), statistic, method="percentile", n_resamples=2_000, rng=np.random.default_rng(0)
     ).confidence_interval
     return Estimate(float(statistic(values)), float(interval.low), float(interval.high))
+
+
+def student(values: Sequence[float]) -> Estimate:
+    """The mean, with Student's interval.
+
+    For paired differences: where most are 0, a bootstrap is sure of a few that share a sign.
+    """
+    if len(values) < 2:
+        return Estimate(*map(float, values))
+    mean = float(np.mean(values))
+    margin = float(
+        stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
+    )
+    return Estimate(mean, mean - margin, mean + margin)

@@ -16,6 +16,6 @@ class Strategy:
     adaptation: str = "fixed"
     scale_odds: Mapping[str, float] = field(default_factory=dict)
     symbol_odds: Mapping[str, float] = field(default_factory=dict)
-    transmission: str = "parents"
+    transmission: str = "population"
     selection: str = "fitness"
     random_search: bool = False

@@ -2,12 +2,14 @@ import csv
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 from cfl import experiments
 from cfl.experiments import conjectures
 from cfl.experiments.arenas import ARENAS
-from cfl.experiments.conjectures import Outcome, area, shift
+from cfl.experiments.conjectures import Outcome, area, shift, verdict
 from ngage.runs import Record
+from ngage.runs.statistics import student
 
 
 def test_area_is_the_mean_height_and_an_early_end_keeps_its_fitness():
@@ -24,10 +26,16 @@ def test_shift_is_the_late_lean_to_fine_less_the_early():
     assert shift(history[:3]) is None
 
 
+def test_a_few_small_differences_beside_an_outlier_give_no_verdict():
+    gains = [0.0] * 26 + [0.001, 0.001, 0.002, 0.3]
+    assert student(gains)[1:] == pytest.approx(stats.ttest_1samp(gains, 0).confidence_interval())
+    assert verdict(student(gains), 30) == "no clear difference"
+
+
 def test_planted_effects_are_found_through_the_noise_of_the_seeds(monkeypatch):
     def planted(task, variant, seed):
         level = seed % 1000 + {"random": -1, "no crossover": 1}.get(variant, 0)
-        return Outcome(level, level + (variant == "schedule"), None, 1, 1, -0.1)
+        return Outcome(level, level + (variant == "schedule"), None, 1, None, 1, -0.1)
 
     monkeypatch.setattr(conjectures, "trial", planted)
     monkeypatch.setattr(conjectures, "ARENAS", {"0n1n": ARENAS["0n1n"]})

@@ -13,14 +13,14 @@ from ngage.runs.patience import Patience
 from ngage.tasks.parity import Parity
 from tests.support import HEAD, command, unit
 
-QUICK = {"seed": 0, "population": 4, "no_stop": True, "optimizer": "gaussian"}
+QUICK = {"seed": 0, "population": 8, "no_stop": True, "optimizer": "gaussian"}
 
 
 @pytest.mark.parametrize(
     "options",
     [
         {"adaptation": "schedule", "selection": "nsga2"},
-        {"adaptation": "learned", "transmission": "population"},
+        {"adaptation": "learned", "transmission": "parents"},
         {"random_search": True},
     ],
 )
