@@ -55,7 +55,7 @@ NoRestarts = Annotated[bool, _option("--no-restarts", None, "Never restart stagn
 Fresh = Annotated[bool, _option("--fresh", None, "Start from new weights, not the file's.")]
 Workers = Annotated[int | None, _option("--workers", "N", "Threads. Default: one a core.")]
 Crossover = Annotated[
-    float | None, _option("--crossover", "P", "The probability of crossover. Default: 0.3.")
+    float | None, _option("--crossover", "P", "The probability of crossover. Default: 0.")
 ]
 Adaptation = Annotated[
     str | None,

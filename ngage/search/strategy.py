@@ -12,7 +12,7 @@ SELECTIONS = ("fitness", "nsga2")
 class Strategy:
     """docs/search.md says what each means, and gives the study behind the defaults."""
 
-    crossover: float = 0.3
+    crossover: float = 0.0
     adaptation: str = "fixed"
     scale_odds: Mapping[str, float] = field(default_factory=dict)
     symbol_odds: Mapping[str, float] = field(default_factory=dict)

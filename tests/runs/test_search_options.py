@@ -19,7 +19,7 @@ QUICK = {"seed": 0, "population": 8, "no_stop": True, "optimizer": "gaussian"}
 @pytest.mark.parametrize(
     "options",
     [
-        {"adaptation": "schedule", "selection": "nsga2"},
+        {"adaptation": "schedule", "crossover": 0.5, "selection": "nsga2"},
         {"adaptation": "learned", "transmission": "parents"},
         {"random_search": True},
     ],
