@@ -1,6 +1,6 @@
 """Tables: held-out scores beside scikit-learn, and how time and memory grow with the rows.
 
-    python benchmarks/tables.py [--grammar backprop] [--splits 10] [--seconds 10]
+python benchmarks/tables.py [--grammar backprop] [--splits 10] [--seconds 10]
 """
 
 import argparse
@@ -50,7 +50,9 @@ def compare(folder, arguments):
     for name in ("iris", "wine", "breast_cancer", "diabetes"):
         path = folder / f"{name}.csv"
         write_table(path, *getattr(datasets, f"load_{name}")(return_X_y=True))
-        runs = np.array([one_split(path, seed, arguments) for seed in range(1, arguments.splits + 1)])
+        runs = np.array(
+            [one_split(path, seed, arguments) for seed in range(1, arguments.splits + 1)]
+        )
         errors = runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
         scores = [f"{runs[:, column].mean():.3f} ± {errors[column]:.3f}" for column in range(3)]
         weights = [f"{np.median(runs[:, column]):,.0f}" for column in (3, 4)]

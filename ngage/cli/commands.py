@@ -161,6 +161,7 @@ def sample(
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
     target: p.Target = None,
+    sequence: p.Sequence = False,
     count: Annotated[int, typer.Option(metavar="N", help="How many.")] = 1,
     seed: p.Seed = None,
     set: p.Set = None,
@@ -170,7 +171,14 @@ def sample(
     """Print random networks of a grammar, as JSON, one a line."""
     params = p.params(set)
     for network in ngage.sample(
-        grammar, task, target=target, count=count, seed=seed, set=params, max_nodes=max_nodes
+        grammar,
+        task,
+        target=target,
+        sequence=sequence,
+        count=count,
+        seed=seed,
+        set=params,
+        max_nodes=max_nodes,
     ):
         print(json.dumps(network.to_dict()))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from cmaes import CMA, SepCMA  # type: ignore[import-untyped]
+from cmaes import CMA, SepCMA
 
 from ngage.engine.randomness import Stream, new_stream
 from ngage.engine.simd import Singles

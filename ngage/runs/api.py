@@ -97,6 +97,7 @@ def sample(
     task: object = "0n1n",
     *,
     target: str | None = None,
+    sequence: bool = False,
     count: int = 1,
     seed: int | None = None,
     set: Params | None = None,
@@ -106,11 +107,12 @@ def sample(
     check_whole("count", count or 0, 1)
     check_whole("max-nodes", max_nodes, 1, MAX_NODES)
     rng = np.random.default_rng(choose_seed(seed))
-    family = _grammar(grammar, set).family(find_task(task, TaskOptions(target=target)), set)
+    found = find_task(task, TaskOptions(target=target, sequence=sequence))
+    family = _grammar(grammar, set).family(found, set)
     sampler = Sampler(
         family, max_nodes=max_nodes, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS
     )
-    return (sampler.draw(rng).network(rng) for _ in range(count))
+    return (found.finish(sampler.draw(rng).network(rng)) for _ in range(count))
 
 
 def assess(

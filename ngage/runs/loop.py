@@ -10,6 +10,7 @@ import numpy as np
 
 from ngage.errors import NgageError
 from ngage.learning import Effort
+from ngage.learning.refit import refit
 from ngage.runs.clock import Clock
 from ngage.runs.folder import FRONT, HISTORY, RunFolder, claim, write_csv
 from ngage.runs.history import Record
@@ -81,6 +82,7 @@ class _Run:
                     options.on_progress(Progress(**self._progress()))
         if search.champion.fitness == -math.inf:
             raise NgageError("every network tried had weights or a score that were not finite")
+        self._refit(seed)
         return Result(
             **self._progress(),
             seed=seed,
@@ -109,6 +111,15 @@ class _Run:
         fitness, size = search.champion.fitness, search.champion.network.topology.size
         self.patience = self.patience.after(fitness, search.task.goal)
         self.history.append(Record(*self.spent, fitness, size, probabilities))
+
+    def _refit(self, seed: int) -> None:
+        search = self.search
+        search.champion = refit(
+            search.champion, search.optimizer, search.task, np.random.default_rng(seed)
+        )
+        self._keep_champion()
+        if self.history:
+            self.history[-1] = self.history[-1]._replace(fitness=search.champion.fitness)
 
     def _trade_off(self, point: "Point") -> TradeOff:
         network = self.search.task.finish(point.network)

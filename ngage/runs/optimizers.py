@@ -9,6 +9,7 @@ from ngage.learning import Optimizer
 from ngage.network import Topology
 from ngage.runs.options import Options
 from ngage.tasks import Task
+from ngage.tasks.maps import Map
 
 AUTO = "auto"
 
@@ -59,6 +60,16 @@ def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     )
 
 
+def _kohonen(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
+    from ngage.learning.kohonen import Kohonen
+
+    if not isinstance(task, Map):
+        raise NgageError(f"kohonen maps a table with no target, which {task.name} is not")
+    if settings.get("population", 1) != 1:
+        raise NgageError("kohonen trains one weight vector; leave out --population")
+    return Kohonen()
+
+
 class _Kind(NamedTuple):
     make: Callable[[Options, Task, dict[str, Any]], Optimizer]
     options: tuple[str, ...]  # those that only some optimisers take
@@ -68,6 +79,7 @@ _KINDS = {
     "gaussian": _Kind(_gaussian, ("sigma", "elite")),
     "cma": _Kind(_cma, ("sigma",)),
     "bptt": _Kind(_bptt, ("learning_rate", "truncation", "sgd")),
+    "kohonen": _Kind(_kohonen, ()),
 }
 _SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}
 _OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for option in kind.options}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ngage.grammar import Blueprint, Sampler
 from ngage.learning import Effort, Halt, Learner, Optimizer, practise
+from ngage.learning.learner import practise_in_turn
 from ngage.search.adaptation import Adaptation, Choice, Probabilities, Qualities, draw, reinforce
 from ngage.search.deap_trees import Origin
 from ngage.search.front import select
@@ -39,8 +40,6 @@ class Individual(NamedTuple):
 class TopologySearch:
     """All that changes is `generation`, `population`, `champion` and `qualities`: plain data."""
 
-    patience = 100  # generations with no real improvement before a run with no budget ends
-
     def __init__(
         self,
         sampler: Sampler,
@@ -57,6 +56,7 @@ class TopologySearch:
         self.operators = Operators(sampler.family, sampler.caps.nodes)
         self.strategy = strategy
         self.adaptation = Adaptation(strategy, sampler.family, self.operators.symbols)
+        self.patience = task.patience
         self.generation = 0
         self.qualities: Qualities = {}
         self.population = [self._newcomer(stream(seed, 0, 0))]
@@ -181,6 +181,11 @@ class TopologySearch:
 
     def _learn(self, evaluations: float, halt: Halt) -> Effort:
         count, optimizer, spells = len(self.population), self.optimizer, self._spells(evaluations)
+        if self.task.in_turn:
+            after, spent = practise_in_turn(self.learners, optimizer, self.task, spells, halt)
+            pairs = zip(self.population, after, strict=True)
+            self.population = [one._replace(learner=learner) for one, learner in pairs]
+            return spent
         # The largest go first, so that no worker is left with a long job at the end.
         order = sorted(range(count), key=lambda i: -self.population[i].blueprint.topology.size)
         jobs = {

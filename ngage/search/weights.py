@@ -12,12 +12,11 @@ from ngage.tasks import Task
 class WeightSearch:
     """Its generations are the optimiser's own."""
 
-    patience = 500  # rounds with no real improvement before a run with no budget ends
-
     def __init__(
         self, network: Network, task: Task, optimizer: Optimizer, seed: int, *, fresh: bool
     ) -> None:
         self.task, self.optimizer = task, optimizer
+        self.patience = 5 * task.patience  # its rounds are a single spell
         known = np.full(len(network.weights), not fresh)
         self.champion = Learner(network, optimizer.start(network, known, stream(seed)))
         if not fresh:

@@ -19,8 +19,8 @@ CONFIRMING = 100  # episodes, as Gymnasium's thresholds assume
 SCREENING = 10  # episodes that score a network which is short of the goal
 _EPISODES = 2  # in one evaluation
 # A step of a vectorised environment costs much the same for any number of episodes.
-_VECTORISED = Pace(vectors=128, spell=8, sigma=2, restart_after=30, patience=10)
-_LOOPED = Pace(vectors=16, spell=5, together=4, sigma=2, restart_after=30, patience=5)
+_VECTORISED = Pace(vectors=128, spell=8, sigma=2, restart_after=30)
+_LOOPED = Pace(vectors=16, spell=5, together=4, sigma=2, restart_after=30)
 
 
 class Use(IntEnum):
@@ -48,6 +48,7 @@ class Control(Task):
         self.environment = environment = Environment(env_id)
         self.inputs, self.outputs = environment.inputs, environment.outputs
         self.activation, self.goal = environment.activation, environment.spec.reward_threshold
+        self.patience = 10 if environment.vectorised else 5
         self.pace = _VECTORISED if environment.vectorised else _LOOPED
         if not environment.spec.max_episode_steps:
             limit = environment.time_limit

@@ -67,6 +67,7 @@ class Map(Task):
     activation = Activation.LINEAR
     optimizer = "kohonen"
     any_outputs = True
+    patience = 3
 
     def __init__(self, name: str, inputs: Floats, *, training: int, validation: int) -> None:
         self.name, self.rows, self.inputs = name, inputs, inputs.shape[1]

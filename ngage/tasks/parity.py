@@ -12,7 +12,7 @@ from ngage.tasks.supervised import Rows, Supervised
 
 MOST_BITS = 11
 # A topology that can do xor at all does it within a few bold steps.
-_HASTY = Pace(vectors=128, spell=20, sigma=4, restart_after=100, patience=100)
+_HASTY = Pace(vectors=128, spell=20, sigma=4, restart_after=100)
 
 
 class Parity(Supervised):
@@ -21,6 +21,7 @@ class Parity(Supervised):
     activation = Activation.LOGISTIC
     goal = ceiling = 1.0
     optimizer = "gaussian"
+    patience = 100
 
     def __init__(self, bits: int) -> None:
         if not 1 <= bits <= MOST_BITS:
@@ -29,6 +30,7 @@ class Parity(Supervised):
         rows = Rows(inputs.astype(float), (inputs.sum(axis=1, keepdims=True) % 2).astype(float))
         name = "xor" if bits == 2 else f"parity{bits}"
         super().__init__(name, rows, training=len(inputs), validation=len(inputs))
+        self.extras = {"sequence": False}
         if bits <= 2:
             self.pace, self.in_turn = _HASTY, True
 

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
 
 
+# The keys of a network file that belong to the task that it last learned.
+_TASK_KEYS = ("scaling", "table", "sequence", "alphabet")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Assessment:
     """How a network does beyond what the search saw. It never guides a search."""
@@ -30,7 +34,6 @@ class Pace:
     vectors: int  # in the population of one topology
     spell: int  # generations
     restart_after: int  # flat generations
-    patience: int  # rounds of spells without progress before a run with no budget ends
     sigma: float | None = None
     together: int | None = None  # vectors scored between two looks at the clock; by default all
 
@@ -43,6 +46,8 @@ class Task(ABC):
     goal: float | None = None  # the score at which the task is solved
     ceiling = math.inf  # no score is higher
     optimizer = "gaussian"  # the one that measures best on this kind of task
+    patience = 100  # generations with no real improvement before a run with no budget ends
+    any_outputs = False  # `outputs` is only advice to the grammar
     pace: Pace | None = None
     noisy = False  # the scorer's estimates of two generations cannot be compared
     in_turn = False  # topologies learn one after another, on the thread that started the run
@@ -66,13 +71,17 @@ class Task(ABC):
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         """Try the network beyond what the search saw."""
 
+    def for_refit(self) -> "Task | None":
+        """The same task with the rows that were kept back for validation among its lessons."""
+        return None
+
     def finish(self, network: Network) -> Network:
         """A network of the search as the user gets it."""
         return Network(network.topology, network.weights, network.extras | self.extras)
 
     def adopt(self, network: Network) -> Network:
         """A user's network as the search sees it."""
-        extras = {key: value for key, value in network.extras.items() if key not in self.extras}
+        extras = {key: value for key, value in network.extras.items() if key not in _TASK_KEYS}
         return Network(network.topology, network.weights, extras)
 
     def solved(self, fitness: float) -> bool | None:
@@ -82,7 +91,7 @@ class Task(ABC):
 def check_fit(network: Network, task: Task) -> None:
     """Refuse a network whose widths are not the task's."""
     inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
-    if (inputs, outputs) != (task.inputs, task.outputs):
+    if inputs != task.inputs or (outputs != task.outputs and not task.any_outputs):
         raise NgageError(
             f"the network has {counted(inputs, 'input')} and {counted(outputs, 'output')}, but "
             f"the task {task.name} needs {task.inputs} and {task.outputs}"

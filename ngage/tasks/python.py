@@ -17,7 +17,7 @@ from ngage.tasks.user_code import blaming, find_object
 if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer
 
-_IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30, patience=15)
+_IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30)
 _ONE_BY_ONE = replace(_IN_BATCHES, together=1)
 _HOPELESS = 1_000  # scores, all NaN, after which a run stops
 
@@ -43,6 +43,7 @@ class PythonTask(Task):
         self._batched = callable(self._attribute("score_batch"))
         if not (self._batched or callable(self._attribute("score"))):
             raise NgageError(f"the task {name} needs a method score(network) or score_batch")
+        self.patience = 15
         self.pace = _IN_BATCHES if self._batched else _ONE_BY_ONE
         self._lock = threading.Lock()
         self._scored = self._not_numbers = 0

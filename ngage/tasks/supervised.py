@@ -35,6 +35,7 @@ class Supervised(Task):
 
     activation = Activation.LINEAR
     optimizer = "bptt"
+    patience = 30
 
     def __init__(
         self,

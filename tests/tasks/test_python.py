@@ -1,5 +1,6 @@
 import math
 import sys
+import threading
 import time
 from pathlib import Path
 from unittest import mock
@@ -181,3 +182,22 @@ def test_the_clock_is_heard_between_two_scores(optimizer):
         "srn", slow, seed=1, population=2, time=0.05, workers=1, optimizer=optimizer
     )
     assert 0 < result.evaluations < 8
+
+
+def test_a_task_with_state_stays_on_this_thread_and_gives_one_result():
+    class Noisy(Square):
+        def __init__(self):
+            self.rng = np.random.default_rng(0)
+
+        def score(self, network):
+            assert threading.current_thread() is threading.main_thread()
+            return super().score(network) + 0.1 * self.rng.random()
+
+    one, three = (ngage.evolve("srn", Noisy, workers=n, **SMALL) for n in (1, 3))
+    assert one.network == three.network
+
+
+def test_a_run_with_no_budget_ends_soon_on_a_plateau():
+    result = ngage.evolve("srn", task_with(score=lambda *_: 0), seed=1, population=2)
+    assert result.ending == "no longer improving"
+    assert result.generations < 50
