@@ -50,6 +50,7 @@ def evolve(
     population: p.Trees = None,
     generations: p.Generations = None,
     evaluations: p.Evaluations = None,
+    steps: p.Steps = None,
     time: p.Time = None,
     no_stop: p.NoStop = False,
     optimizer: p.Optimizer = None,
@@ -59,6 +60,13 @@ def evolve(
     truncation: p.Truncation = None,
     sgd: p.Sgd = False,
     no_restarts: p.NoRestarts = False,
+    crossover: p.Crossover = None,
+    adaptation: p.Adaptation = None,
+    scale_odds: p.ScaleOdds = None,
+    symbol_odds: p.SymbolOdds = None,
+    transmission: p.Transmission = None,
+    selection: p.Selection = None,
+    random_search: p.RandomSearch = False,
     max_nodes: p.MaxNodes = None,
     max_neurons: p.MaxNeurons = None,
     max_connections: p.MaxConnections = None,
@@ -67,6 +75,8 @@ def evolve(
 ) -> None:
     """Evolve topologies and weights, and save the best network."""
     context.params["set"] = p.params(set)
+    context.params["scale_odds"] = p.params(scale_odds, "--scale-odds", "fine=3")
+    context.params["symbol_odds"] = p.params(symbol_odds, "--symbol-odds", "Layer=3")
     _search(ngage.evolve, grammar, **context.params)
 
 
@@ -83,6 +93,7 @@ def train(
     population: p.Vectors = None,
     generations: p.Generations = None,
     evaluations: p.Evaluations = None,
+    steps: p.Steps = None,
     time: p.Time = None,
     no_stop: p.NoStop = False,
     optimizer: p.Optimizer = None,
@@ -150,6 +161,7 @@ def sample(
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
     target: p.Target = None,
+    sequence: p.Sequence = False,
     count: Annotated[int, typer.Option(metavar="N", help="How many.")] = 1,
     seed: p.Seed = None,
     set: p.Set = None,
@@ -159,7 +171,14 @@ def sample(
     """Print random networks of a grammar, as JSON, one a line."""
     params = p.params(set)
     for network in ngage.sample(
-        grammar, task, target=target, count=count, seed=seed, set=params, max_nodes=max_nodes
+        grammar,
+        task,
+        target=target,
+        sequence=sequence,
+        count=count,
+        seed=seed,
+        set=params,
+        max_nodes=max_nodes,
     ):
         print(json.dumps(network.to_dict()))
 

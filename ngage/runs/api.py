@@ -24,6 +24,7 @@ from ngage.runs.options import (
     choose_threads,
 )
 from ngage.runs.result import Result
+from ngage.runs.strategies import choose_strategy
 from ngage.tasks import Assessment, Task, TaskOptions, check_fit, find_task
 
 GrammarLike = Grammar | str | PathLike[str]
@@ -48,12 +49,19 @@ def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Resul
     )
     from ngage.search import TopologySearch
 
+    strategy = choose_strategy(chosen)
     executor = ThreadPoolExecutor(choose_threads(chosen.workers), "ngage")
 
     def begin() -> TopologySearch:
         optimizer = make_optimizer(chosen, task, sampler.typical.topology)
         return TopologySearch(
-            sampler, task, optimizer, seed, size=chosen.population, executor=executor
+            sampler,
+            task,
+            optimizer,
+            seed,
+            size=chosen.population,
+            executor=executor,
+            strategy=strategy,
         )
 
     try:
@@ -89,6 +97,7 @@ def sample(
     task: object = "0n1n",
     *,
     target: str | None = None,
+    sequence: bool = False,
     count: int = 1,
     seed: int | None = None,
     set: Params | None = None,
@@ -98,11 +107,12 @@ def sample(
     check_whole("count", count or 0, 1)
     check_whole("max-nodes", max_nodes, 1, MAX_NODES)
     rng = np.random.default_rng(choose_seed(seed))
-    family = _grammar(grammar, set).family(find_task(task, TaskOptions(target=target)), set)
+    found = find_task(task, TaskOptions(target=target, sequence=sequence))
+    family = _grammar(grammar, set).family(found, set)
     sampler = Sampler(
         family, max_nodes=max_nodes, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS
     )
-    return (sampler.draw(rng).network(rng) for _ in range(count))
+    return (found.finish(sampler.draw(rng).network(rng)) for _ in range(count))
 
 
 def assess(

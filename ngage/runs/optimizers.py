@@ -9,18 +9,40 @@ from ngage.learning import Optimizer
 from ngage.network import Topology
 from ngage.runs.options import Options
 from ngage.tasks import Task
+from ngage.tasks.maps import Map
 
 AUTO = "auto"
+
+
+def _paced(options: Options, task: Task, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings of an optimiser that only scores: the user's, or else the task's."""
+    defaults: dict[str, Any] = {}
+    if pace := task.pace:
+        defaults = {"population": pace.vectors, "spell": pace.spell, "patience": pace.restart_after}
+        if task.goal is not None and not options.no_stop:
+            defaults["stop_at"] = task.goal
+    sigma = options.sigma or (pace and pace.sigma)
+    return defaults | settings | ({"sigma": sigma} if sigma else {})
 
 
 def _gaussian(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     from ngage.learning.gaussian import GaussianEA
 
+    settings = _paced(options, task, settings)
     vectors = settings.get("population", GaussianEA.population)
     elite = int(options.elite or max(1, vectors // 5))
     if elite >= vectors:
         raise NgageError(f"the elite of {elite} must be fewer than the {vectors} weight vectors")
-    return GaussianEA(elite=elite, sigma=options.sigma or GaussianEA.sigma, **settings)
+    return GaussianEA(elite=elite, **settings)
+
+
+def _cma(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
+    from ngage.learning.cma import LEAST_POPULATION, CovarianceES
+
+    optimizer = CovarianceES(**_paced(options, task, settings))
+    if optimizer.population < LEAST_POPULATION:
+        raise NgageError(f"cma needs a population of at least {LEAST_POPULATION} weight vectors")
+    return optimizer
 
 
 def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
@@ -38,6 +60,16 @@ def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     )
 
 
+def _kohonen(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
+    from ngage.learning.kohonen import Kohonen
+
+    if not isinstance(task, Map):
+        raise NgageError(f"kohonen maps a table with no target, which {task.name} is not")
+    if settings.get("population", 1) != 1:
+        raise NgageError("kohonen trains one weight vector; leave out --population")
+    return Kohonen()
+
+
 class _Kind(NamedTuple):
     make: Callable[[Options, Task, dict[str, Any]], Optimizer]
     options: tuple[str, ...]  # those that only some optimisers take
@@ -45,9 +77,11 @@ class _Kind(NamedTuple):
 
 _KINDS = {
     "gaussian": _Kind(_gaussian, ("sigma", "elite")),
+    "cma": _Kind(_cma, ("sigma",)),
     "bptt": _Kind(_bptt, ("learning_rate", "truncation", "sgd")),
+    "kohonen": _Kind(_kohonen, ()),
 }
-_SYNONYMS = {"backprop": "bptt"}
+_SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}
 _OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for option in kind.options}
 
 
