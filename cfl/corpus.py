@@ -1,0 +1,93 @@
+"""Reading a user's own strings: one a line, each character a symbol."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from cfl.languages import END
+from ngage.errors import NgageError, as_path
+
+MAX_FILE_BYTES = 20_000_000
+MAX_SYMBOLS = 100
+MAX_LENGTH = 100_000
+EMPTY = END + END
+_BOM = "\ufeff"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def read_corpus(path: str | PathLike[str]) -> list[str]:
+    """The strings of a file, without their frames and with their repeats. Raises `NgageError`."""
+    file = as_path(path, "a corpus's path")
+    strings: list[str] = []
+    symbols: set[str] = set()
+    firsts: dict[bool, int] = {}  # the first line with a frame, and the first without
+    gap = None  # the first blank line after a string
+    inner_gap = None
+    for number, raw in enumerate(_text(file).split("\n"), 1):
+        # Files that were joined have a BOM at each joint.
+        line = unicodedata.normalize("NFC", raw.lstrip(_BOM).strip())
+        if not line:
+            gap = gap or (number if strings else None)
+            continue
+        inner_gap = gap
+        framed = len(line) >= 2 and line[0] == line[-1] == END
+        strings.append(line[1:-1] if framed else line)
+        symbols.update(strings[-1])
+        if line != EMPTY:  # it is the only way to write the empty string, in either kind of file
+            firsts.setdefault(framed, number)
+        if problem := _problem(strings[-1], len(symbols), firsts):
+            raise NgageError(f"{file}: line {number}: {line[:40]!r} {problem}")
+    if not symbols:
+        held = "only empty strings" if strings else "no strings"
+        raise NgageError(f"{file}: the corpus is empty: it has {held}; write one string a line")
+    if inner_gap and False in firsts:
+        raise NgageError(
+            f"{file}: line {inner_gap} is blank, which between strings with no '{END}' frame could "
+            f"mean the empty string; write {EMPTY} if it does, and otherwise delete it"
+        )
+    return strings
+
+
+def corpus_alphabet(strings: Iterable[str]) -> tuple[str, ...]:
+    """`#`, and then the symbols of the strings in the order of their code points."""
+    return (END, *sorted(set().union(*strings)))
+
+
+def _text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise NgageError(f"cannot read {file}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise NgageError(
+            f"{file}: the file is past the size limit of {MAX_FILE_BYTES // 10**6} MB for a corpus"
+        )
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        return content.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise NgageError(f"{file}: line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def _problem(string: str, symbols: int, firsts: dict[bool, int]) -> str | None:
+    if control := _CONTROL.search(string):
+        return f"has the control character {control[0]!r}; save the file as plain UTF-8 text"
+    if END in string:
+        return (
+            f"has a '{END}' that is no part of a frame; it is not a symbol and starts no comment, "
+            f"so write one string a line, as ab or {END}ab{END}"
+        )
+    if len(firsts) == 2:
+        return (
+            f"mixes two forms: line {firsts[True]} has a '{END}' frame and line {firsts[False]} "
+            "has none; frame every string, or none"
+        )
+    if len(string) > MAX_LENGTH:
+        return f"is past the limit of {MAX_LENGTH:,} symbols in a string"
+    if symbols > MAX_SYMBOLS:
+        return f"takes the corpus past the limit of {MAX_SYMBOLS} distinct symbols"
+    return None
