@@ -1,7 +1,7 @@
 """The commands that explain a network: `analyze` and `draw`."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 8  # values of a state, or eigenvalues; --json has them all
 _SHOWN_POINTS = 30
+_SHOWN_POINTS_A_SYMBOL = 2  # there the counters say more, and a stack has a staircase of them
 
 
 def analyze(
@@ -29,7 +30,15 @@ def analyze(
         ),
     ] = None,
     plot: Annotated[
-        str | None, Option(metavar="FILE", help="Draw the state space: .png, .svg or .pdf.")
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Draw the state space, or the values along a string: .png, .svg or .pdf.",
+        ),
+    ] = None,
+    string: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="The string to plot. Default: one that the network generates."),
     ] = None,
     starts: Annotated[
         int | None, Option(metavar="N", help="Starts in each round of the search.")
@@ -40,23 +49,41 @@ def analyze(
     loaded = ngage.Network.load(network)
     rows = [_numbers(text) for text in inputs] if inputs else None
 
-    from cfl.mechanisms import draw_predictor, explain, is_predictor
+    if string is not None and plot is None:
+        raise NgageError("--string is the string that --plot draws, so give --plot FILE too")
 
+    from cfl.explanation import draw_string, explain_memory
+    from cfl.mechanisms import draw_predictor, explain, is_predictor
+    from cfl.next_symbol import alphabet_of
+
+    memory = explain_memory(loaded) if alphabet_of(loaded) else None
     explanation = None
-    if rows is None and is_predictor(loaded):
+    if memory and rows is None and not loaded.topology.state_slots:
+        systems = []
+    elif not memory and rows is None and is_predictor(loaded):
         explanation = explain(loaded, starts=starts)
         systems = [explanation.g0.system, explanation.g1.system]
     else:
         systems = ngage.analyze(loaded, rows, starts=starts)
-    if plot is not None and explanation:
+    symbols = memory.alphabet if memory and rows is None else ()
+    if plot is not None and (symbols or string is not None):
+        draw_string(loaded, plot, string)
+    elif plot is not None and explanation:
         draw_predictor(loaded, plot, explanation=explanation)
     elif plot is not None:
         ngage.draw_dynamics(loaded, systems, plot)
     if as_json:
-        counting = explanation and explanation.to_dict()
-        print(json.dumps({"systems": [each.to_dict() for each in systems], "counting": counting}))
+        found = {
+            "systems": [
+                system.to_dict() | ({"symbol": symbols[index]} if symbols else {})
+                for index, system in enumerate(systems)
+            ],
+            "counting": explanation and explanation.to_dict(),
+        }
+        print(json.dumps(found | (memory.to_dict() if memory else {"counters": None})))
     else:
-        print("\n".join(_describe(systems, explanation)))
+        parts = [str(memory or ""), "\n".join(_describe(systems, symbols, explanation))]
+        print("\n\n".join(filter(None, parts)))
 
 
 def draw(
@@ -74,14 +101,20 @@ def _numbers(text: str) -> list[float]:
         raise NgageError(f"--input takes numbers and commas, such as 0,1, not '{text}'") from None
 
 
-def _describe(systems: list["System"], explanation: "Explanation | None") -> Iterator[str]:
+def _describe(
+    systems: list["System"], symbols: Sequence[str], explanation: "Explanation | None"
+) -> Iterator[str]:
+    if not systems:
+        return
     main = (explanation.g0.main, explanation.g1.main) if explanation else ()
+    shown = _SHOWN_POINTS_A_SYMBOL if symbols else _SHOWN_POINTS
     yield f"State neurons: {_listed(systems[0].neurons)}"
-    for system in systems:
-        yield f"\nInput {_listed(system.input)}: {_summary(system)}"
-        for point in system.fixed_points[:_SHOWN_POINTS]:
+    for index, system in enumerate(systems):
+        name = f"Symbol {symbols[index]}" if symbols else f"Input {_listed(system.input)}"
+        yield f"\n{name}: {_summary(system)}"
+        for point in system.fixed_points[:shown]:
             yield from _describe_point(point, point in main)
-        if (more := len(system.fixed_points) - _SHOWN_POINTS) > 0:
+        if (more := len(system.fixed_points) - shown) > 0:
             yield f"  and {more:,} more, which --json lists"
         if not system.settled:
             yield "  The search saw signs of further fixed points; try more --starts."

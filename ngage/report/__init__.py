@@ -1,6 +1,7 @@
 """Pictures. They need no screen."""
 
 from ngage.report.state_space import draw_dynamics
+from ngage.report.trace import draw_trace
 from ngage.report.wiring import draw_network
 
-__all__ = ["draw_dynamics", "draw_network"]
+__all__ = ["draw_dynamics", "draw_network", "draw_trace"]
