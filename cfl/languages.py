@@ -31,7 +31,8 @@ class Language(ABC):
 
     def draw(self, rng: np.random.Generator) -> str:
         """A random string, without its frame."""
-        symbols, state = [], self.start
+        symbols: list[str] = []
+        state = self.start
         while True:
             legal = self.successors(state)
             sums = np.cumsum([self.odds[symbol] for symbol in legal])
@@ -98,7 +99,7 @@ _BLOCK_ODDS = {END: 1.0, "a": 0.49, "b": 0.21, "c": 0.09, "d": 0.09}
 
 
 def _blocks(name: str, *multiples: int) -> CounterLanguage:
-    """a^n, and then each later letter a multiple of n times. A counter holds what each still owes."""
+    """a^n, then each later letter a multiple of n times. A counter holds what each still owes."""
     letters, count = "bcd"[: len(multiples)], len(multiples)
     pays = [tuple(-(other == block) for other in range(count)) for block in range(count)]
     moves = [
@@ -119,9 +120,8 @@ def _blocks(name: str, *multiples: int) -> CounterLanguage:
 
 def _automaton(name: str, accepting: str, table: str) -> CounterLanguage:
     """`A0B` goes from A to B on a 0. Moves to a state that cannot accept are left out."""
-    moves = [Move(*move) for move in table.split()] + [
-        Move(state, END, None) for state in accepting
-    ]  # type: ignore[arg-type]
+    moves = [Move(move[0], move[1], move[2]) for move in table.split()]
+    moves += [Move(state, END, None) for state in accepting]
     return CounterLanguage(name, {END: 0.7, "0": 1.0, "1": 1.0}, 0, tuple(moves))
 
 

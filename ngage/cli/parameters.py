@@ -20,6 +20,7 @@ NetworkArgument = Annotated[
 Task = Annotated[str, Option("--task", metavar="TASK", help="What the network must do.")]
 Target = Annotated[str | None, _option("--target", "COLUMN", "The column of a table to predict.")]
 Sequence = Annotated[bool, _option("--sequence", None, "The table's rows are steps in time.")]
+Strings = Annotated[int | None, _option("--strings", "N", "Drawn from a language. Default: 500.")]
 Seed = Annotated[int | None, _option("--seed", "N", "Repeats a run. Default: a random one.")]
 Set = Annotated[list[str] | None, _option("--set", "NAME=VALUE", "Sets a param; may be repeated.")]
 Json = Annotated[bool, _option("--json", None, "Print only JSON on standard output.")]

@@ -132,7 +132,11 @@ def assess(
 
 def _task(task: object, chosen: Options, seed: int, network: Network | None = None) -> Task:
     options = TaskOptions(
-        seed=seed, target=chosen.target, sequence=chosen.sequence, network=network
+        seed=seed,
+        target=chosen.target,
+        sequence=chosen.sequence,
+        strings=chosen.strings,
+        network=network,
     )
     return find_task(task, options)
 

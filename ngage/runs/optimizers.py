@@ -9,6 +9,7 @@ from ngage.learning import Optimizer
 from ngage.network import Topology
 from ngage.runs.options import Options
 from ngage.tasks import Task
+from ngage.tasks.description import Description
 from ngage.tasks.maps import Map
 
 AUTO = "auto"
@@ -49,7 +50,9 @@ def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
     from ngage.learning.backprop import ADAM_RATE, SGD_RATE, Backprop
 
     if not task.examples:
-        raise NgageError(f"the task {task.name} has no targets, so bptt cannot learn it")
+        raise NgageError(
+            f"the task {task.name} gives no examples with targets, so bptt cannot learn it"
+        )
     settings.setdefault("population", task.examples.learners)
     return Backprop(
         adam=not options.sgd,
@@ -70,6 +73,14 @@ def _kohonen(options: Options, task: Task, settings: dict[str, Any]) -> Optimize
     return Kohonen()
 
 
+def _integer(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
+    from ngage.learning.integer import IntegerSearch
+
+    if not isinstance(task, Description):
+        raise NgageError(f"integer needs a language or a corpus, which {task.name} is not")
+    return IntegerSearch(**settings)
+
+
 class _Kind(NamedTuple):
     make: Callable[[Options, Task, dict[str, Any]], Optimizer]
     options: tuple[str, ...]  # those that only some optimisers take
@@ -80,6 +91,7 @@ _KINDS = {
     "cma": _Kind(_cma, ("sigma",)),
     "bptt": _Kind(_bptt, ("learning_rate", "truncation", "sgd")),
     "kohonen": _Kind(_kohonen, ()),
+    "integer": _Kind(_integer, ()),
 }
 _SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}
 _OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for option in kind.options}

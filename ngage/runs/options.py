@@ -14,6 +14,7 @@ from ngage.grammar.grammar import Params
 from ngage.runs.result import Progress
 
 _MOST_WORKERS = 1_024
+_MOST_STRINGS = 100_000
 _MOST_TREES = 10_000
 _MOST_VECTORS = 100_000
 
@@ -49,6 +50,7 @@ class Options:
 
     target: str | None = None
     sequence: bool = False
+    strings: int | None = None
     seed: int | None = None
     out: str | os.PathLike[str] | None = None
     population: int | None = None
@@ -77,6 +79,7 @@ class Options:
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     def __post_init__(self) -> None:
+        check_whole("strings", self.strings, 1, _MOST_STRINGS)
         check_whole("generations", self.generations, 1)
         check_whole("evaluations", self.evaluations, 1)
         check_whole("steps", self.steps, 1)

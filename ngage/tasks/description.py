@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngage.network import Activation, Network, Topology, WeightKind
-from ngage.tasks.protocol import Task
+from ngage.tasks.protocol import Pace, Task
 
 if TYPE_CHECKING:
     from ngage.tasks.description_scorer import DescriptionScorer
@@ -61,6 +61,8 @@ class Description(Task):
 
     activation = Activation.LINEAR
     optimizer = "integer"
+    patience = 20
+    pace = Pace(vectors=32, spell=20, restart_after=100)  # for optimisers that fit every vector
 
     def __init__(self, name: str, strings: Iterable[Sequence[int]], symbols: int) -> None:
         self.name, self.text = name, Text.of(strings)

@@ -2,41 +2,39 @@
 
 import os
 import re
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from ngage.errors import NgageError, suggestion
-from ngage.network import Network
 from ngage.tasks.parity import Parity
-from ngage.tasks.protocol import Task
+from ngage.tasks.protocol import Task, TaskOptions
 
 ENTRY_POINT_GROUP = "ngage.tasks"
 TABLE_SUFFIXES = (".csv", ".tsv")
+CORPUS = "corpus.txt"  # the entry point for every file of that suffix
 
 
-@dataclass(frozen=True, kw_only=True)
-class TaskOptions:
-    """What a task may need to know of the run."""
+def find_task(task: object, options: TaskOptions | None = None) -> Task:
+    options = options or TaskOptions()
+    found = _find(task, options)
+    for option in ("target", "sequence", "strings"):
+        if getattr(options, option) not in (None, False) and option not in found.takes:
+            kind = "a named language" if option == "strings" else "a table"
+            raise NgageError(f"--{option} is for a task that is {kind}, which {found.name} is not")
+    return found
 
-    seed: int = 0
-    target: str | None = None
-    sequence: bool = False
-    network: Network | None = None  # the one that is to be trained or tested
-    testing: bool = False
 
-
-def find_task(task: object, options: TaskOptions = TaskOptions()) -> Task:
+def _find(task: object, options: TaskOptions) -> Task:
+    if isinstance(task, Task):
+        return task
     text = os.fspath(task) if isinstance(task, str | os.PathLike) else None
     if text and text.lower().endswith(TABLE_SUFFIXES):
         from ngage.tasks.tables import table_task
 
         return table_task(Path(text), options)
-    if options.target is not None or options.sequence:
-        raise NgageError("--target and --sequence are for a task that is a table")
-    if isinstance(task, Task):
-        return task
-    if text is not None and text.startswith("gym:"):
+    if text and text.lower().endswith(Path(CORPUS).suffix):
+        return _offered(CORPUS, text, options)
+    if text and text.startswith("gym:"):
         from ngage.tasks.control import Control
 
         return Control(text.removeprefix("gym:"), options.seed)
@@ -44,18 +42,19 @@ def find_task(task: object, options: TaskOptions = TaskOptions()) -> Task:
         from ngage.tasks.python import python_task
 
         return python_task(task if text is None else text)
-    return _named(text)
-
-
-def _named(name: str) -> Task:
-    """A task of ngage's own, or one that an installed package offers."""
-    if name == "xor":
+    if text == "xor":
         return Parity(2)
-    if match := re.fullmatch(r"parity([0-9]{1,9})", name):
+    if match := re.fullmatch(r"parity([0-9]{1,9})", text):
         return Parity(int(match[1]))
+    return _offered(text, text, options)
+
+
+def _offered(entry: str, name: str, options: TaskOptions) -> Task:
     offered = entry_points(group=ENTRY_POINT_GROUP)
-    if name not in offered.names:
-        hint = suggestion(name, [*offered.names, "xor", "parity5"])
-        raise NgageError(f"unknown task '{name}'{hint}")
-    found: Task = offered[name].load()()
-    return found
+    if entry not in offered.names:
+        hint = suggestion(name, [*offered.names - {CORPUS}, "xor", "parity5"])
+        raise NgageError(
+            f"unknown task '{name}'{hint or '; a file must end in .csv, .tsv or .txt'}"
+        )
+    kind: type[Task] = offered[entry].load()
+    return kind.named(name, options)

@@ -38,6 +38,18 @@ class Pace:
     together: int | None = None  # vectors scored between two looks at the clock; by default all
 
 
+@dataclass(frozen=True, kw_only=True)
+class TaskOptions:
+    """What a task may need to know of the run."""
+
+    seed: int = 0
+    target: str | None = None
+    sequence: bool = False
+    strings: int | None = None
+    network: Network | None = None  # the one that is to be trained or tested
+    testing: bool = False
+
+
 class Task(ABC):
     name: str
     inputs: int
@@ -52,7 +64,13 @@ class Task(ABC):
     noisy = False  # the scorer's estimates of two generations cannot be compared
     in_turn = False  # topologies learn one after another, on the thread that started the run
     extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
+    takes: tuple[str, ...] = ()  # of `target`, `sequence` and `strings`
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
+
+    @classmethod
+    def named(cls, name: str, options: TaskOptions) -> "Task":
+        """The task that this class's entry point offers under a name."""
+        return cls()
 
     @abstractmethod
     def score(self, network: Network) -> float:

@@ -8,9 +8,8 @@ from pathlib import Path
 from ngage.errors import NgageError
 from ngage.network import Network
 from ngage.network.table_encoding import Column, TableEncoding
-from ngage.tasks.lookup import TaskOptions
 from ngage.tasks.maps import Map
-from ngage.tasks.protocol import Assessment, Task
+from ngage.tasks.protocol import Assessment, Task, TaskOptions
 from ngage.tasks.supervised import Rows, Supervised
 from ngage.tasks.tables.cells import folded
 from ngage.tasks.tables.encoding import imputed, present_columns
@@ -23,6 +22,7 @@ _SHOWN = 8  # names in a note
 class _Table(Task):
     """Adds to an assessment what only the table knows."""
 
+    takes = ("target", "sequence")
     validation: int
     length: int
     whole = False  # the table is new to the network, and is only there to be scored
