@@ -34,6 +34,12 @@ def series(step, inputs=NOISE):
 RING = task(PLANE, np.eye(2)[(np.hypot(*PLANE.T) < 1.35).astype(int)], classes=True)
 SMOOTHED = series(lambda y, x: 0.8 * y + 0.2 * x)
 LATCHED = series(lambda y, x, gate: x if gate else y, np.c_[np.sign(NOISE), PLANE[:, 0] > 1.2])
+LANGUAGES = {
+    "counters": ["anb2n", "anbncndn", "anbmcn+m", "dyck1"],
+    "stacks": ["dyck2"],
+    "automata": ["tomita3", "tomita6"],
+    "free": ["anbn"],
+}
 SUITED = {
     "backprop": RING,
     "layered": RING,
@@ -50,13 +56,24 @@ SUITED = {
 }
 
 
-@pytest.mark.parametrize("grammar", sorted(set(bundled_names()) - {"kohonen"}))
+@pytest.mark.parametrize("grammar", sorted(set(bundled_names()) - {"kohonen", *LANGUAGES}))
 def test_a_grammar_learns(grammar):
     result = ngage.evolve(
         grammar, SUITED[grammar], seed=0, population=8, generations=8, max_nodes=20
     )
     assert result.optimizer == "bptt"
     assert result.assessment.held_out > 0.9
+
+
+@pytest.mark.parametrize(
+    ("grammar", "language"), [(g, language) for g, names in LANGUAGES.items() for language in names]
+)
+def test_a_grammar_learns_a_language_exactly(grammar, language):
+    strings = 100 if grammar in ("counters", "free") else 500
+    result = ngage.evolve(grammar, language, strings=strings, seed=0, generations=8, max_nodes=8)
+    assert result.optimizer == "integer"
+    assert result.assessment.first_failure is None
+    assert result.assessment.correct_up_to >= 50
 
 
 def test_a_map_unfolds_over_a_square():

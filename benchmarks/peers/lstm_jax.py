@@ -72,7 +72,7 @@ def fit(alphabet, hidden, key, training, validation):
 
 
 def train(strings, alphabet):
-    """A function from strings to their logits: the best of three sizes on a fifth of the strings."""
+    """A function from strings to their logits: the best of three sizes on a fifth of them."""
     order = np.random.default_rng(0).permutation(len(strings))
     validation, training = (
         batch([strings[i] for i in part]) for part in np.split(order, [len(order) // 5])

@@ -43,6 +43,13 @@ BATCH = typeof(prepare(Topology((), (), (), (), ())))
 
 
 @inlined
+def copy_vector(source: Singles, target: Singles) -> None:
+    """A slice assignment checks for overlap, and takes many times as long."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inlined
 def load(batch: Batch, population: Singles, first: int, spread: int) -> None:
     """Give each weight vector from `first` on so many lanes. Spare lanes repeat the last."""
     lanes, used = batch.program.lanes, batch.program.weights

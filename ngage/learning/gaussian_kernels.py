@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from ngage.engine.batch import BATCH, Batch
+from ngage.engine.batch import BATCH, Batch, copy_vector
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.program import Indices
 from ngage.engine.randomness import Stream, below, normal, uniform
@@ -57,12 +57,6 @@ def _rank(scores: Floats, stream: Stream, lots: Floats, elite: NDArray[np.uint64
 
 
 @inlined
-def _copy(source: Singles, target: Singles) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
-@inlined
 def _redraw(breeding: Breeding, vector: Singles, stream: Stream) -> None:
     low, high = breeding.low, breeding.high
     for at in breeding.reals:
@@ -90,7 +84,7 @@ def tell(breeding: Breeding, state: State, scores: Floats) -> None:
     top = scores[elite[0]]
     if top >= marks[BEST]:
         marks[BEST] = top
-        _copy(population[elite[0]], best)
+        copy_vector(population[elite[0]], best)
     marks[FLAT] = 0 if top > marks[LEVEL] else marks[FLAT] + 1
     marks[LEVEL] = max(top, marks[LEVEL])
 
@@ -102,13 +96,13 @@ def tell(breeding: Breeding, state: State, scores: Floats) -> None:
 
     parents = np.empty((len(elite), population.shape[1]), np.float32)
     for rank in range(len(elite)):
-        _copy(population[elite[rank]], parents[rank])
+        copy_vector(population[elite[rank]], parents[rank])
     for rank in range(len(elite)):
-        _copy(parents[rank], population[rank])
+        copy_vector(parents[rank], population[rank])
     for child in range(len(elite), len(population)):
         # The better of two draws: a chance that falls linearly with rank.
         parent = min(below(stream, len(elite)), below(stream, len(elite)))
-        _copy(parents[parent], population[child])
+        copy_vector(parents[parent], population[child])
         _mutate(breeding, population[child], stream)
 
 

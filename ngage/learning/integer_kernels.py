@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngage.engine.batch import copy_vector
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.program import Indices
 from ngage.engine.randomness import Stream, below, normal, uniform
@@ -53,7 +54,7 @@ def _redraw(moves: Moves, vector: Singles, first: int, last: int, stream: Stream
 def _move(moves: Moves, vector: Singles, stream: Stream) -> None:
     """One or more of: a step of one weight, a new value for it, or new values for one neuron's."""
     while True:
-        kind, pick = uniform(stream), np.int64(below(stream, len(moves.weights)))
+        kind, pick = uniform(stream), int(np.int64(below(stream, len(moves.weights))))
         at = moves.weights[pick]
         if kind < 0.2:
             group = np.int64(below(stream, len(moves.groups) - 1))
@@ -69,12 +70,6 @@ def _move(moves: Moves, vector: Singles, stream: Stream) -> None:
             return
 
 
-@inlined
-def _copy(source: Singles, target: Singles) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
-
-
 @kernel()
 def walk(moves: Moves, walkers: Walkers, job: Measure, generations: int) -> None:
     vectors, lengths, records, flat, stream = walkers
@@ -84,11 +79,11 @@ def walk(moves: Moves, walkers: Walkers, job: Measure, generations: int) -> None
         for walker in range(count):
             if flat[walker] >= moves.patience:
                 # Every other walker goes to the best, to polish it; the rest start afresh.
-                _copy(vectors[count], vectors[walker])
+                copy_vector(vectors[count], vectors[walker])
                 if walker % 2:
                     _redraw(moves, vectors[walker], 0, len(moves.weights), stream)
                 lengths[walker], records[walker], flat[walker] = math.inf, math.inf, 0
-            _copy(vectors[walker], proposals[walker])
+            copy_vector(vectors[walker], proposals[walker])
             if lengths[walker] < math.inf or flat[walker]:
                 _move(moves, proposals[walker], stream)
             # Metropolis's rule, drawn first so that hopeless proposals need no fit.
@@ -102,5 +97,5 @@ def walk(moves: Moves, walkers: Walkers, job: Measure, generations: int) -> None
             if length < math.inf:
                 records[walker] = min(length, records[walker])
                 for keeper in (walker, count if length < lengths[count] else walker):
-                    _copy(proposals[walker], vectors[keeper])
+                    copy_vector(proposals[walker], vectors[keeper])
                     lengths[keeper] = length

@@ -66,7 +66,7 @@ class DescriptionScorer:
 
     def extended(self, population: Singles) -> Singles:
         """With the two constants that the body's own neurons use."""
-        return np.hstack([population, np.tile(np.float32([0, 1]), (len(population), 1))])
+        return np.hstack([population, np.tile(np.array([0, 1], np.float32), (len(population), 1))])
 
     def __call__(self, population: Singles, stream: Stream, scores: Floats) -> int:
         vectors = self.extended(population)
