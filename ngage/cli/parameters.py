@@ -28,9 +28,7 @@ Out = Annotated[
     str | None, _option("--out", "DIR", "The run's folder. Default: a new one in runs/.")
 ]
 Trees = Annotated[int | None, _option("--population", "N", "Trees in a generation. Default: 16.")]
-Vectors = Annotated[
-    int | None, _option("--population", "N", "Weight vectors in a generation. Default: 128.")
-]
+Vectors = Annotated[int | None, _option("--population", "N", "Weight vectors in a generation.")]
 Generations = Annotated[int | None, _option("--generations", "N", "A budget in generations.")]
 Evaluations = Annotated[
     int | None, _option("--evaluations", "N", "A budget in weight vectors scored.")
@@ -41,7 +39,7 @@ NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no lon
 Optimizer = Annotated[
     str | None, _option("--optimizer", "NAME", "For the weights. Default: the task's best.")
 ]
-Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation. Default: 0.5.")]
+Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation.")]
 Elite = Annotated[
     int | None, _option("--elite", "N", "Weight vectors that are kept. Default: a fifth.")
 ]

@@ -1,6 +1,7 @@
 """A search for the shortest description: integer steps in the body, and a fitted read-out."""
 
 import math
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
@@ -18,7 +19,7 @@ from ngage.tasks import Task
 from ngage.tasks.description import Description
 
 _TEMPERATURES = (0.5, 4.0)
-_STEPS_PER_CALL = 500_000
+_SECONDS_A_CALL = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +53,13 @@ class IntegerSearch:
         moves = self._moves(network.topology, scorer.searched)
         walkers = state._replace(vectors=scorer.extended(state.vectors))
         walk(moves, walkers, scorer.job, 0)  # compiles
-        stride, walked = 1 + _STEPS_PER_CALL // (self.population * scorer.steps), 0
+        stride, walked = 1, 0
         while scorer.searched and walked < generations and not (walked and halt()):
-            todo = min(stride, generations - walked)
+            todo, started = min(stride, generations - walked), time.perf_counter()
             walk(moves, walkers, scorer.job, todo)
             walked += todo
+            # Fits vary too much in cost to foresee. The stride changes nothing in the walk.
+            stride *= 2 if time.perf_counter() - started < _SECONDS_A_CALL else 1
 
         state.vectors[:] = walkers.vectors[:, :-2]
         best, score = state.vectors[-1:].copy(), np.empty(1)

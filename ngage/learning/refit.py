@@ -3,13 +3,15 @@
 import numpy as np
 
 from ngage.learning.learner import Learner
-from ngage.learning.protocol import Optimizer
+from ngage.learning.protocol import Halt, Optimizer
 from ngage.tasks import Task
 
 _SPELLS = 2
 
 
-def refit(champion: Learner, optimizer: Optimizer, task: Task, rng: np.random.Generator) -> Learner:
+def refit(
+    champion: Learner, optimizer: Optimizer, task: Task, rng: np.random.Generator, halt: Halt
+) -> Learner:
     """The champion as it was, unless learning the rows kept back raises its score."""
     fuller = task.for_refit()
     if fuller is None:
@@ -17,7 +19,5 @@ def refit(champion: Learner, optimizer: Optimizer, task: Task, rng: np.random.Ge
     network = champion.network
     state = optimizer.start(network, np.ones(len(network.weights), bool), rng)
     for _ in range(_SPELLS):
-        state, weights, *_effort = optimizer.advance(
-            state, network, fuller, optimizer.spell, lambda: False
-        )
+        state, weights, *_effort = optimizer.advance(state, network, fuller, optimizer.spell, halt)
     return champion.considering(network.with_weights(weights), task)

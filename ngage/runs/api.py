@@ -79,6 +79,8 @@ def train(network: NetworkLike, task: object = "0n1n", **options: Any) -> Result
     network, seed = _network(network), choose_seed(chosen.seed)
     task = _task(task, chosen, seed, network)
     check_fit(network, task)
+    if network.scaling and "scaling" not in task.extras:
+        task.notes = (*task.notes, "the network's scaling of a table's columns is dropped")
     network = task.adopt(network)
     from ngage.search import WeightSearch
 
@@ -127,6 +129,8 @@ def assess(
     network = _network(network)
     task = find_task(task, TaskOptions(target=target, network=network, testing=True))
     check_fit(network, task)
+    if network.scaling and "scaling" not in task.extras:
+        raise NgageError(f"the network scales the columns of a table, which {task.name} is not")
     return task.assess(task.adopt(network), up_to)
 
 

@@ -54,8 +54,9 @@ def _warm_up(search: "Search", options: Options) -> Effort:
     network.run(np.zeros((1, search.task.inputs)))
     if options.steps and not trial.steps:
         raise NgageError(f"the task {search.task.name} counts no steps; give another budget")
-    if options.steps and options.steps < trial.steps:
-        raise NgageError(f"steps must allow one generation of weight vectors: {trial.steps:,}")
+    if options.steps and options.steps * trial.evaluations < trial.steps * optimizer.population:
+        needed = math.ceil(trial.steps * optimizer.population / trial.evaluations)
+        raise NgageError(f"steps must allow one generation of weight vectors: {needed:,}")
     return Effort(trial.generations, trial.evaluations, trial.steps)
 
 
@@ -80,15 +81,16 @@ class _Run:
                 self._advance()
                 if options.on_progress and search.champion.fitness > -math.inf:
                     options.on_progress(Progress(**self._progress()))
-        if search.champion.fitness == -math.inf:
-            raise NgageError("every network tried had weights or a score that were not finite")
-        self._refit(seed)
+            if search.champion.fitness == -math.inf:
+                raise NgageError("every network tried had weights or a score that were not finite")
+            self._refit(seed)
+            assessment = search.task.assess(search.champion.network)
         return Result(
             **self._progress(),
             seed=seed,
             optimizer=search.optimizer.name,
-            ending=ending,
-            assessment=search.task.assess(search.champion.network),
+            ending=Ending.INTERRUPTED if self.clock.interrupted else ending,
+            assessment=assessment,
             invalid=search.invalid,
             notes=(*search.task.notes, *search.optimizer.remarks(self.network.topology)),
             path=self.folder.product if self.folder else None,
@@ -114,9 +116,11 @@ class _Run:
 
     def _refit(self, seed: int) -> None:
         search = self.search
-        search.champion = refit(
-            search.champion, search.optimizer, search.task, np.random.default_rng(seed)
+        rng, clock = np.random.default_rng(seed), self.clock
+        refitted = refit(
+            search.champion, search.optimizer, search.task, rng, lambda: clock.interrupted
         )
+        search.champion = max([*search.rivals, refitted], key=lambda learner: learner.merit)
         self._keep_champion()
         if self.history:
             self.history[-1] = self.history[-1]._replace(fitness=search.champion.fitness)
@@ -156,7 +160,7 @@ class _Run:
 
     def _ending(self) -> Ending | None:
         search, options = self.search, self.options
-        if search.champion.fitness == -math.inf and not self.spent.evaluations:
+        if search.champion.fitness == -math.inf and not self.history:
             return None
         stagnant = self.patience.flat_rounds >= search.patience and not options.has_budget
         reasons = {

@@ -78,7 +78,9 @@ def _integer(options: Options, task: Task, settings: dict[str, Any]) -> Optimize
 
     if not isinstance(task, Description):
         raise NgageError(f"integer needs a language or a corpus, which {task.name} is not")
-    return IntegerSearch(**settings)
+    # A fit costs more than the square of the alphabet, so a large one gets shorter spells.
+    spell = math.ceil(IntegerSearch.spell * min(1, 6 / task.inputs) ** 2)
+    return IntegerSearch(spell=spell, **settings)
 
 
 class _Kind(NamedTuple):

@@ -57,6 +57,7 @@ class TopologySearch:
         self.strategy = strategy
         self.adaptation = Adaptation(strategy, sampler.family, self.operators.symbols)
         self.patience = task.patience
+        self.rivals: list[Learner] = []  # for the champion to beat after its refit
         self.generation = 0
         self.qualities: Qualities = {}
         self.population = [self._newcomer(stream(seed, 0, 0))]

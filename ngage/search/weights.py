@@ -19,7 +19,11 @@ class WeightSearch:
         self.patience = 5 * task.patience  # its rounds are a single spell
         known = np.full(len(network.weights), not fresh)
         self.champion = Learner(network, optimizer.start(network, known, stream(seed)))
-        if not fresh:
+        self.rivals: list[Learner] = []  # for the champion to beat after its refit
+        if not fresh and task.for_refit():
+            # The file's network may have learned the validation rows, which no contender has yet.
+            self.rivals = [self.champion.considering(network, task)]
+        elif not fresh:
             self.champion = self.champion.considering(network, task)
 
     @property

@@ -82,7 +82,7 @@ class Control(Task):
         def score(population: Any, stream: Any, scores: Floats) -> int:
             rng = np.random.default_rng(stream)
             stream[:] = new_stream(rng)
-            # All meet the same episodes, so that luck does not rank them.
+            # All meet the same episodes, but in a vectorised environment, which takes one seed.
             seeds = episode_seeds(Use.SEARCH, _EPISODES, rng) * len(population)
             flock = Flock(program, population.repeat(_EPISODES, axis=0))
             scores[:] = self._play(flock, seeds).reshape(-1, _EPISODES).mean(axis=1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ngage.errors import NgageError
 from ngage.network import Activation, Network, Topology, WeightKind
 from ngage.tasks.protocol import Pace, Task
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # A price list in the spirit of description length, not a code that could be decoded.
 HIDDEN_NEURON_BITS, REAL_BITS, INTEGER_BITS, BITS_A_UNIT = 2, 2, 1, 2
+MAX_CELLS = 5_000_000
 
 
 class Text(NamedTuple):
@@ -67,6 +69,11 @@ class Description(Task):
     def __init__(self, name: str, strings: Iterable[Sequence[int]], symbols: int) -> None:
         self.name, self.text = name, Text.of(strings)
         self.inputs = self.outputs = symbols
+        if len(self.text.symbols) * symbols > MAX_CELLS:
+            raise NgageError(
+                f"{name} has {len(self.text.symbols):,} symbols in distinct strings and an "
+                f"alphabet of {symbols}, whose product is past the limit of {MAX_CELLS:,}"
+            )
 
     def scorer(self, topology: Topology, vectors: int) -> "DescriptionScorer":
         from ngage.tasks.description_scorer import DescriptionScorer

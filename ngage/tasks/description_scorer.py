@@ -9,7 +9,6 @@ import numpy as np
 from ngage.engine.batch import NARROW, prepare
 from ngage.engine.randomness import Stream
 from ngage.engine.simd import Singles, aligned_zeros
-from ngage.errors import NgageError
 from ngage.network import (
     Activation,
     Connection,
@@ -24,7 +23,6 @@ from ngage.network import (
 from ngage.tasks.description import Text, prices
 from ngage.tasks.description_kernel import Contexts, Measure, ReadOut, measure
 
-MAX_CELLS = 20_000_000  # steps of distinct strings, times what is kept of each
 _CACHED_FITS = 4_096
 
 
@@ -34,11 +32,6 @@ class DescriptionScorer:
     def __init__(self, topology: Topology, text: Text) -> None:
         body, read_out = _split(topology)
         self.steps, symbols, features = len(text.symbols), len(topology.inputs), len(body.outputs)
-        if self.steps * (symbols + features) > MAX_CELLS:
-            raise NgageError(
-                f"the corpus has {self.steps:,} symbols in distinct strings, each with "
-                f"{symbols + features} inputs and features: past the limit of {MAX_CELLS:,} in all"
-            )
         inputs = aligned_zeros(self.steps * symbols * NARROW)
         inputs.reshape(self.steps, symbols, NARROW)[np.arange(self.steps), text.symbols] = 1
         contexts = Contexts(

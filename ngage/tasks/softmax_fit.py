@@ -12,28 +12,52 @@ from ngage.engine.jit import inlined, kernel
 from ngage.network import Floats
 
 RIDGE = 0.0005  # times the sum of the squared weights, in nats
-_TOLERANCE = 1e-6  # of the loss that one more step could gain
+_TOLERANCE = 1e-5  # of the loss that one more step could gain
 _MOST_STEPS, _MOST_DIRECTIONS = 100, 60
 
 
 @inlined
 def _multiply(features: Floats, weights: Floats, logits: Floats) -> None:
+    """Most features are 0, as one-hot inputs are, so they are skipped."""
     for context in range(len(features)):
         for symbol in range(weights.shape[1]):
-            total = 0.0
-            for feature in range(len(weights)):
-                total += features[context, feature] * weights[feature, symbol]
-            logits[context, symbol] = total
+            logits[context, symbol] = 0.0
+        for feature in range(len(weights)):
+            value = features[context, feature]
+            if value != 0:
+                for symbol in range(weights.shape[1]):
+                    logits[context, symbol] += value * weights[feature, symbol]
 
 
 @inlined
 def _pull_back(features: Floats, errors: Floats, ridged: Floats, free: Floats, out: Floats) -> None:
+    _add(out, ridged, 2 * RIDGE - 1, ridged)
+    for context in range(len(features)):
+        for feature in range(len(out)):
+            value = features[context, feature]
+            if value != 0:
+                for symbol in range(out.shape[1]):
+                    out[feature, symbol] += value * errors[context, symbol]
+    _scale(out, out, free)
+
+
+@inlined
+def _scale(out: Floats, a: Floats, b: Floats) -> None:
+    for row in range(len(a)):
+        for column in range(a.shape[1]):
+            out[row, column] = a[row, column] * b[row, column]
+
+
+@inlined
+def _invert_diagonal(features: Floats, chances: Floats, totals: Floats, out: Floats) -> None:
+    """Of the Hessian. Its entries span many powers of ten, which would slow conjugate gradients."""
     for feature in range(len(out)):
         for symbol in range(out.shape[1]):
-            total = 2 * RIDGE * ridged[feature, symbol]
+            total = 2 * RIDGE
             for context in range(len(features)):
-                total += features[context, feature] * errors[context, symbol]
-            out[feature, symbol] = total * free[feature, symbol]
+                chance = chances[context, symbol]
+                total += features[context, feature] ** 2 * totals[context] * chance * (1 - chance)
+            out[feature, symbol] = 1 / total
 
 
 @inlined
@@ -96,15 +120,9 @@ def fit(features: Floats, counts: Floats, free: Floats, weights: Floats) -> floa
     for context in range(len(counts)):
         for count in counts[context]:
             totals[context] += count
-    work = np.empty((6, len(weights), weights.shape[1]))
-    gradient, step, residual, direction, bent, trial = (
-        work[0],
-        work[1],
-        work[2],
-        work[3],
-        work[4],
-        work[5],
-    )
+    work = np.empty((8, len(weights), weights.shape[1]))
+    gradient, step, residual, direction = work[0], work[1], work[2], work[3]
+    bent, trial, inverse, eased = work[4], work[5], work[6], work[7]
     nats = _nats(features, counts, weights, chances)
     for _ in range(_MOST_STEPS):
         for context in range(len(counts)):
@@ -117,8 +135,9 @@ def fit(features: Floats, counts: Floats, free: Floats, weights: Floats) -> floa
         # Solve Hessian x step = gradient, as far as is worth while.
         _add(step, gradient, -1.0, gradient)
         _add(residual, gradient, 0.0, gradient)
-        _add(direction, gradient, 0.0, gradient)
-        size = first_size = _dot(residual, residual)
+        _invert_diagonal(features, chances, totals, inverse)
+        _scale(direction, residual, inverse)
+        size = first_size = _dot(residual, direction)
         for _ in range(_MOST_DIRECTIONS):
             if not size > 1e-3 * first_size:
                 break
@@ -128,8 +147,9 @@ def fit(features: Floats, counts: Floats, free: Floats, weights: Floats) -> floa
             length = size / _dot(direction, bent)
             _add(step, step, length, direction)
             _add(residual, residual, -length, bent)
-            previous, size = size, _dot(residual, residual)
-            _add(direction, residual, size / previous, direction)
+            _scale(eased, residual, inverse)
+            previous, size = size, _dot(residual, eased)
+            _add(direction, eased, size / previous, direction)
         gain = _dot(gradient, step)
         if not gain > _TOLERANCE:
             break

@@ -54,7 +54,9 @@ class Supervised(Task):
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         from ngage.tasks.supervised_kernel import loss_scorer
 
-        scored = slice(max(0, self.training - _MOST_SCORED), self.training)
+        scored = slice(0, self.training, math.ceil(self.training / _MOST_SCORED))
+        if self.sequence:
+            scored = slice(max(0, self.training - _MOST_SCORED), self.training)
         inputs, targets = (part[scored] for part in self.rows)
         return loss_scorer(topology, vectors, inputs, targets, self.classes, self.sequence)
 

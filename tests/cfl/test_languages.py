@@ -118,3 +118,11 @@ def test_one_seed_gives_one_corpus_and_one_result():
 def test_bad_requests(task, options, cause):
     with pytest.raises(ngage.NgageError, match=cause):
         ngage.evolve("counters", task, **options)
+
+
+def test_a_large_alphabet_hears_its_time_budget():
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghijklmnopqrstuvw"), 6)) for _ in range(30)]
+    Path("words.txt").write_text("\n".join(words))
+    result = ngage.evolve("counters", "words.txt", seed=0, time=1e-9, workers=1)
+    assert 0 < result.evaluations <= 3 * 16

@@ -183,3 +183,14 @@ def test_a_network_must_fit_its_task(solved):
     for verb in (ngage.train, ngage.assess):
         with pytest.raises(NgageError, match="has 1 input and 1 output, but the task 0n1n-onehot"):
             verb(solved.network, "0n1n-onehot")
+
+
+def test_a_budget_in_steps_below_one_generation_of_a_slow_task_is_refused():
+    class Slow:
+        inputs = outputs = 1
+
+        def score(self, network):
+            return network.run(np.ones((20, 1))).sum()
+
+    with pytest.raises(NgageError, match="steps must allow one generation"):
+        ngage.evolve("layered", Slow, steps=200)

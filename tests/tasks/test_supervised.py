@@ -75,3 +75,10 @@ def test_held_out_rows_never_guide_a_search(sequence):
     )
     assert (first.network, first.fitness) == (second.network, second.fitness)
     assert first.assessment.held_out != second.assessment.held_out
+
+
+def test_a_refitted_network_does_not_shut_out_the_search_and_is_never_lost():
+    task = task_of(40)
+    first = ngage.evolve("backprop", task, seed=0, population=2, generations=2)
+    again = ngage.train(first.network, task, seed=1, generations=60)
+    assert again.history[0].fitness < first.fitness <= again.fitness == task.score(again.network)
