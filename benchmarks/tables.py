@@ -4,7 +4,6 @@ python benchmarks/tables.py [--grammar backprop] [--splits 10] [--seconds 10]
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,13 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 import ngage
 from ngage.tasks import TaskOptions, find_task
 from timing import machine
+
+# The process reads its own peak, since the one that its parent is told includes the parent's.
+ONE_RUN = """
+import sys, ngage
+ngage.evolve(sys.argv[1], "rows.csv", target="y", seed=1, generations=10)
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
 
 
 def write_table(path, inputs, targets):
@@ -63,13 +69,9 @@ def grow(folder, grammar):
     print("\n| rows | seconds | peak MB |\n|---|---|---|")
     for rows in (10_000, 30_000, 100_000):
         write_table(folder / "rows.csv", *datasets.make_friedman1(rows, noise=1, random_state=0))
-        options = f"--task rows.csv --target y --seed 1 --generations 10 --out rows-{rows}"
-        command = [sys.executable, "-m", "ngage", "evolve", grammar, *options.split()]
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        print(f"| {rows:,} | {time.perf_counter() - start:.1f} | {usage.ru_maxrss / 1024:.0f} |")
+        peak = subprocess.check_output([sys.executable, "-c", ONE_RUN, grammar], cwd=folder)
+        print(f"| {rows:,} | {time.perf_counter() - start:.1f} | {int(peak) / 1024:.0f} |")
 
 
 def main():
