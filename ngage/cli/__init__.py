@@ -3,7 +3,7 @@
 import io
 import sys
 
-from ngage.cli import analysis, grammars, predict, reproduce
+from ngage.cli import analysis, grammars, predict, prove, reproduce
 from ngage.cli.commands import app
 from ngage.errors import NgageError
 
@@ -11,6 +11,7 @@ BAD_INPUT = 2
 
 app.command()(predict.predict)
 app.command()(grammars.grammars)
+app.command()(prove.prove)
 app.command()(analysis.analyze)
 app.command()(analysis.draw)
 app.command()(reproduce.reproduce)

@@ -87,13 +87,17 @@ def read(path: Path) -> tuple[Topology, list[float], dict[str, Any]]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise NgageError(f"the file is past the limit of {MAX_FILE_BYTES:,} bytes")
-        return _Decoder().decode(json.loads(path.read_bytes()))
+        return decode(json.loads(path.read_bytes()))
     except OSError as error:
         raise NgageError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise NgageError(f"{path}: not a network file, or cut off: invalid JSON: {error}") from None
     except NgageError as error:
         raise NgageError(f"{path}: {error}") from None
+
+
+def decode(content: Any) -> tuple[Topology, list[float], dict[str, Any]]:
+    return _Decoder().decode(content)
 
 
 class _Decoder:

@@ -1,0 +1,123 @@
+"""A network in exact arithmetic: each weight is the rational that its float is."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from cfl.proof.terms import ONE, ZERO, Value, activate, product, total
+from cfl.proof.verdict import UndecidedError
+from ngage.network import Activation, Network, Source, Term
+
+_SMOOTH = (Activation.LOGISTIC, Activation.TANH)
+_MAX_CONNECTIONS = 5_000
+_MAX_SLOTS = 200
+_MAX_PLACES = 52
+
+
+class Unit(NamedTuple):
+    activation: Activation
+    terms: list[tuple[Fraction, Term]]  # the bias is the first, a product of nothing
+
+
+class Circuit:
+    """The neurons that the outputs depend on. Raises `UndecidedError` if a proof cannot hold them.
+
+    A weight of 0 counts as a dependence, since in float64 it passes on an overflow as NaN.
+    """
+
+    def __init__(self, network: Network, alphabet: tuple[str, ...]) -> None:
+        topology, weights = network.topology, network.weights.tolist()
+        if network.scaling is not None:
+            raise UndecidedError("the network scales its inputs, which a proof does not cover")
+        if len(topology.connections) > _MAX_CONNECTIONS:
+            raise UndecidedError(f"a proof takes at most {_MAX_CONNECTIONS:,} connections")
+        if not all(map(math.isfinite, weights + [n.initial for n in topology.neurons])):
+            raise UndecidedError("the network has a weight that is not finite")
+        units = {
+            index: Unit(activation, [(Fraction(weights[bias]), ())])
+            for index, (activation, bias, _) in enumerate(topology.neurons)
+            if activation
+        }
+        for target, sources, weight in topology.connections:
+            units[target].terms.append((Fraction(weights[weight]), sources))
+        delays = _longest_delays(units, topology.outputs)
+        if sum(delays.values()) > _MAX_SLOTS:
+            raise UndecidedError(f"a proof takes at most {_MAX_SLOTS} remembered values")
+
+        self.units = {index: unit for index, unit in units.items() if index in delays}
+        for index, unit in self.units.items():
+            if unit.activation in _SMOOTH:
+                raise UndecidedError(
+                    f"neuron {index} is {unit.activation}, and a proof covers only linear, step, "
+                    "relu, clamp and floor neurons"
+                )
+        self.alphabet = alphabet
+        self.inputs = dict(zip(topology.inputs, alphabet, strict=True))
+        self.outputs = topology.outputs
+        self.slots = [Source(n, d + 1) for n in sorted(delays) for d in range(delays[n])]
+        self.initial = tuple(Fraction(topology.neurons[n].initial) for n, _ in self.slots)
+        self.places = self._binary_places()
+
+    def step(
+        self, state: Sequence[Value], symbol: str, noise: Mapping[int, Value] | None = None
+    ) -> tuple[list[Value], list[Value]]:
+        """The next state and the logits. `noise` is added to some neurons' sums."""
+        values = dict(zip(self.slots, state, strict=True))
+        for neuron, own in self.inputs.items():
+            values[Source(neuron, 0)] = ONE if own == symbol else ZERO
+        for neuron, (activation, terms) in self.units.items():
+            parts = [product(w, [values[s] for s in sources]) for w, sources in terms if w]
+            parts.append(noise.get(neuron, ZERO) if noise else ZERO)
+            values[Source(neuron, 0)] = activate(activation, total(parts))
+        after = [values[Source(neuron, delay - 1)] for neuron, delay in self.slots]
+        return after, [values[Source(neuron, 0)] for neuron in self.outputs]
+
+    def is_binary(self, neuron: int) -> bool:
+        return neuron in self.inputs or self.units[neuron].activation is Activation.STEP
+
+    def is_whole(self, neuron: int) -> bool:
+        """Whether every value that the neuron computes is an integer, whatever it is fed."""
+        return self.is_binary(neuron) or self.units[neuron].activation is Activation.FLOOR
+
+    def places_of_sum(self, neuron: int, places: Mapping[int, float]) -> float:
+        """The most binary places that a term of the neuron's sum can have."""
+        return max(
+            (
+                _places(weight) + sum(places[source] for source, _ in sources)
+                for weight, sources in self.units[neuron].terms
+                if weight
+            ),
+            default=0,
+        )
+
+    def _binary_places(self) -> dict[int, float]:
+        """The most binary places that each neuron's value, or its past, can have; inf if many."""
+        places = dict.fromkeys([*self.inputs, *self.units], 0.0)
+        for (neuron, _), value in zip(self.slots, self.initial, strict=True):
+            places[neuron] = _places(value)
+        while True:
+            before = dict(places)
+            for neuron in self.units:
+                if not self.is_whole(neuron):
+                    most = max(places[neuron], self.places_of_sum(neuron, places))
+                    places[neuron] = most if most <= _MAX_PLACES else math.inf
+            if places == before:
+                return places
+
+
+def _places(number: Fraction) -> int:
+    return number.denominator.bit_length() - 1
+
+
+def _longest_delays(units: Mapping[int, Unit], outputs: Sequence[int]) -> dict[int, int]:
+    """How far back each neuron that the outputs depend on is read."""
+    delays, queue = dict.fromkeys(outputs, 0), list(outputs)
+    while queue:
+        unit = units.get(queue.pop())
+        for _, sources in unit.terms if unit else ():
+            for neuron, delay in sources:
+                if neuron not in delays:
+                    queue.append(neuron)
+                delays[neuron] = max(delay, delays.get(neuron, 0))
+    return delays

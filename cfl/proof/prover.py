@@ -1,0 +1,66 @@
+"""The order of attack: short strings, then deduction, then long strings."""
+
+import math
+from functools import partial
+from importlib.util import find_spec
+from os import PathLike
+
+from cfl.languages import LANGUAGES, CounterLanguage, Language
+from cfl.next_symbol import alphabet_of
+from cfl.proof.replay import refutation
+from cfl.proof.strings import short_strings
+from cfl.proof.verdict import Deadline, Proof, UndecidedError, Verdict
+from ngage.errors import NgageError, suggestion
+from ngage.network import Network
+
+SECONDS = 20.0
+_LONGEST_TESTED, _TEST_WORK = 10_000, 5_000_000_000  # the work is size times the bound squared
+
+
+def prove(network: Network | str | PathLike[str], task: str, *, seconds: float = SECONDS) -> Proof:
+    """Decide whether a network is right on every string of a named language.
+
+    `seconds` bounds the search for a proof. Raises `NgageError` if z3 is missing, the language is
+    unknown, or the network does not have its alphabet.
+    """
+    if find_spec("z3") is None:
+        raise NgageError('proofs need z3; in a clone of ngage, run: pip install ".[prove]"')
+    if task not in LANGUAGES:
+        raise NgageError(f"'{task}' is not a named language{suggestion(str(task), LANGUAGES)}")
+    if not seconds > 0:
+        raise NgageError(f"the time for a proof must be above 0 seconds, not {seconds}")
+
+    from cfl.examination import examine
+    from cfl.proof.circuit import Circuit
+    from cfl.proof.deduction import deduce
+
+    network = network if isinstance(network, Network) else Network.load(network)
+    language = LANGUAGES[task]
+    alphabet = _alphabet(network, language)
+    replay = partial(refutation, network, language, alphabet)
+    if refuted := replay(short_strings(language)):
+        return refuted
+    try:
+        if not isinstance(language, CounterLanguage):
+            raise UndecidedError(f"{task} needs a stack, and a proof covers only counters")
+        return deduce(Circuit(network, alphabet), language, replay, Deadline(seconds))
+    except UndecidedError as error:
+        up_to = min(_LONGEST_TESTED, math.isqrt(_TEST_WORK // network.topology.size))
+        failure = examine(network, language, up_to).first_failure
+        return replay([] if failure is None else [failure]) or Proof(Verdict.UNKNOWN, str(error))
+
+
+def _alphabet(network: Network, language: Language) -> tuple[str, ...]:
+    alphabet, needed = alphabet_of(network), language.alphabet
+    widths = len(network.topology.inputs), len(network.topology.outputs)
+    if alphabet is None and widths != (len(needed), len(needed)):
+        raise NgageError(
+            f"{language.name} needs an input and an output for each of {' '.join(needed)}, "
+            f"but the network has {widths[0]} and {widths[1]}"
+        )
+    if alphabet is not None and set(alphabet) != set(needed):
+        raise NgageError(
+            f"{language.name} has the alphabet {' '.join(needed)}, but the network's is "
+            f"{' '.join(alphabet)}; name the language that it was made for"
+        )
+    return alphabet or needed

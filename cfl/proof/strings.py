@@ -1,0 +1,83 @@
+"""Strings of a language that are worth trying."""
+
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+
+from cfl.languages import END, CounterLanguage, Language
+
+_SHORT_PREFIXES = 400
+_DETOURS = 20_000
+
+
+def short_strings(language: Language) -> list[str]:
+    """Strings that among them hold the shortest prefixes, the shortest first."""
+    strings = {completed(language, prefix) for prefix in prefixes(language, _SHORT_PREFIXES)}
+    return sorted(strings, key=lambda string: (len(string), string))
+
+
+def prefixes(language: Language, count: int) -> list[str]:
+    def breadth_first() -> Iterator[str]:
+        queue = deque([("", language.start)])
+        while queue:
+            prefix, state = queue.popleft()
+            yield prefix
+            queue += [(prefix + symbol, after) for symbol, after in _onward(language, state)]
+
+    return list(islice(breadth_first(), count))
+
+
+def walk(language: Language, length: int, persistence: float, rng: np.random.Generator) -> str:
+    """So many steps, each the first legal one with these odds or else any, and then an ending."""
+    symbols, state = [], language.start
+    for stay, choice in rng.random((length, 2)).tolist():
+        if not (options := _onward(language, state)):
+            break
+        symbol, state = options[0 if stay < persistence else int(choice * len(options))]
+        symbols.append(symbol)
+    return completed(language, "".join(symbols))
+
+
+def completed(language: Language, prefix: str) -> str:
+    """A string of the language that begins with a legal prefix."""
+    state = language.start
+    for symbol in prefix:
+        state = language.successors(state)[symbol]
+    # Depth first, and the last move first, since it is the one that leads towards the end.
+    path: list[str] = []
+    stack, seen = [(0, "", state)], {state}
+    while True:
+        depth, symbol, state = stack.pop()
+        path[depth:] = [symbol]
+        legal = language.successors(state)
+        if END in legal:
+            return prefix + "".join(path)
+        stack += [(depth + 1, s, after) for s, after in legal.items() if after not in seen]
+        seen.update(legal.values())
+
+
+def arrangements(language: CounterLanguage, counts: Mapping[str, int], phase: str) -> Iterator[str]:
+    """Up to two legal prefixes that hold each symbol so many times, and end in this phase."""
+    length = sum(counts.values())
+    for order in (-1, 1):
+        path: list[str] = []
+        stack, seen = [(0, "", language.start, tuple(counts.values()))], set()
+        for _ in range(length + _DETOURS):
+            if not stack:
+                break
+            depth, last, state, left = stack.pop()
+            path[depth:] = [last]
+            if depth == length and state[0] == phase:
+                yield "".join(path)
+                break
+            for symbol, after in _onward(language, state)[::order]:
+                rest = tuple(n - (s == symbol) for s, n in zip(counts, left, strict=True))
+                if min(rest) >= 0 and (after, rest) not in seen:
+                    seen.add((after, rest))
+                    stack.append((depth + 1, symbol, after, rest))  # type: ignore[arg-type]
+
+
+def _onward(language: Language, state: Hashable) -> list[tuple[str, Hashable]]:
+    return [move for move in language.successors(state).items() if move[0] != END]
