@@ -137,6 +137,10 @@ def with_doubling(sketch, count):
     return sketch.add("step", (1, count), (0, doubling))
 
 
+def with_huge_offset(sketch, count):
+    return sketch.add("step", (1, sketch.add("linear", (1, count), bias=2**53)), bias=-(2**53))
+
+
 def with_delays(sketch, count):
     return sketch.add("step", (1, (count, 2)), (1, (1, 1)), (-1, (2, 1)), (1, 1), (-1, 2))
 
@@ -240,7 +244,7 @@ def test_a_counter_that_decays_is_not_proved():
 
 @pytest.mark.parametrize(
     "options",
-    [{"up": 0.1, "level": 0}, {"up": 2**44 + 3, "level": 0}, {"sign": with_doubling}],
+    [{"up": 0.1, "level": 0}, {"sign": with_huge_offset}, {"sign": with_doubling}],
     ids=["tenths", "over 53 bits", "overflow"],
 )
 def test_a_network_that_only_float64_breaks_is_refuted(options):
