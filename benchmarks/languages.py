@@ -6,9 +6,8 @@ python benchmarks/languages.py [--grammars counters stacks] [--seeds 20] [--firs
 import argparse
 import time
 
-from cfl.proof import prove
-
 import ngage
+from cfl.proof import prove
 from timing import machine, spread
 
 COUNTING = ["anbn", "anb2n", "anbncn", "anbncndn", "anbmcn+m", "dyck1"]
