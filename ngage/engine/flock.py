@@ -6,14 +6,12 @@ Without them a finished episode costs nothing, and every figure is that of `Netw
 
 import numpy as np
 
-from ngage.engine.interpreter import rewind, run
+from ngage.engine.interpreter import UNSTARTED, rewind, run
 from ngage.engine.jit import kernel
 from ngage.engine.program import Indices, Program, tape_rows
 from ngage.engine.simd import as_rows
 from ngage.engine.simulation import Simulation
 from ngage.network import Floats
-
-_START = -1
 
 
 @kernel()
@@ -28,7 +26,7 @@ def _advance(
 ) -> None:
     for member in members:
         tape = as_rows(tapes[member], 1)
-        if positions[member] == _START:
+        if positions[member] == UNSTARTED:
             positions[member] = rewind(program, tape)
         positions[member] = run(
             program,
@@ -50,7 +48,7 @@ class Flock:
         self._program = program
         self._weights = np.ascontiguousarray(weights[:, program.weights], np.float64)
         self._tapes = np.empty((len(weights), tape_rows(program)))
-        self._positions = np.full(len(weights), _START, np.int64)
+        self._positions = np.full(len(weights), UNSTARTED, np.int64)
         self._everyone = np.arange(len(weights), dtype=np.int64)
         self.steps = 0
 
@@ -64,7 +62,7 @@ class Flock:
         return outputs
 
     def reset(self) -> None:
-        self._positions[:] = _START
+        self._positions[:] = UNSTARTED
 
 
 class CountedSimulation(Simulation):

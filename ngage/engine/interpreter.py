@@ -17,6 +17,8 @@ from ngage.engine.program import (
 )
 from ngage.engine.simd import Rows, as_tiles, multiply_add, skip
 
+UNSTARTED = -1  # as a position: the tape has yet to be rewound
+
 
 @inlined
 def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:

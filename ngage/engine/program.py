@@ -8,7 +8,6 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from numba import typeof
 from numpy.typing import NDArray
 
 from ngage.engine.activations import LOGISTIC, NAMES, STEP
@@ -104,6 +103,3 @@ def _split(members: list[int], size: int) -> list[list[int]]:
     full = len(members) - len(members) % size
     tiles = [members[start : start + size] for start in range(0, full, size)]
     return tiles + [[member] for member in members[full:]]
-
-
-PROGRAM = typeof(assemble(Topology((), (), (), (), ()), 1))

@@ -152,23 +152,18 @@ def multiply_add(*call: Any) -> Vector:
     return _call_llvm(builder, "fmuladd", signature.return_type, [a, b, c])
 
 
-@_operation(lambda x: x)
-def floor(*call: Any) -> Vector:
-    _, builder, signature, x = call
-    return _call_llvm(builder, "floor", signature.return_type, [x])
+def _lane_by_lane(name: str) -> Any:
+    """LLVM's function of one vector."""
+
+    @_operation(lambda x: x)
+    def apply(_context: Any, builder: Any, signature: Any, x: Any) -> Vector:
+        return _call_llvm(builder, name, signature.return_type, [x])
+
+    return apply
 
 
-@_operation(lambda x: x)
-def log(*call: Any) -> Vector:
-    """A library call for each lane, so it is for a loss, not for a neuron."""
-    _, builder, signature, x = call
-    return _call_llvm(builder, "log", signature.return_type, [x])
-
-
-@_operation(lambda x: x)
-def sqrt(*call: Any) -> Vector:
-    _, builder, signature, x = call
-    return _call_llvm(builder, "sqrt", signature.return_type, [x])
+floor, sqrt = _lane_by_lane("floor"), _lane_by_lane("sqrt")
+log = _lane_by_lane("log")  # a library call for each lane, so it is for a loss, not for a neuron
 
 
 @_operation(lambda x: x)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ngage.engine.interpreter import rewind, run
+from ngage.engine.interpreter import UNSTARTED, rewind, run
 from ngage.engine.jit import kernel
 from ngage.engine.program import Indices, Program, assemble, tape_rows
 from ngage.engine.simd import as_rows
 from ngage.network import Floats, Topology
 
-_START = -1
 _WEIGHT_STEPS_PER_CALL = 50_000_000  # Ctrl-C is heard between calls
 _NO_RESETS = np.empty(0, np.int64)
 
@@ -26,7 +25,7 @@ def _simulate(
     rows, start = as_rows(tape, 1), 0
     for part in range(len(resets) + 1):
         end = resets[part] if part < len(resets) else len(inputs)
-        if position == _START or part > 0:
+        if position == UNSTARTED or part > 0:
             position = rewind(program, rows)
         incoming, outgoing = as_rows(inputs[start:], 1), as_rows(outputs[start:], 1)
         position = run(
@@ -49,11 +48,11 @@ class Simulation:
         self._program = assemble(topology, lanes=1)
         self._weights = weights[self._program.weights]
         self._tape = np.empty(tape_rows(self._program))
-        self._position = _START
+        self._position = UNSTARTED
 
     def run(self, inputs: Floats, resets: Indices) -> Floats:
         """(steps, inputs) -> (steps, outputs), from the initial state and again at each reset."""
-        tape, position = np.empty_like(self._tape), _START
+        tape, position = np.empty_like(self._tape), UNSTARTED
         outputs = np.empty((len(inputs), len(self._program.outputs)))
         stride = 1 + _WEIGHT_STEPS_PER_CALL // (1 + len(self._weights))
         for start in range(0, len(inputs), stride):
@@ -73,7 +72,7 @@ class Simulation:
         return outputs
 
     def reset(self) -> None:
-        self._position = _START
+        self._position = UNSTARTED
 
     def _advance(
         self, tape: Floats, position: int, inputs: Floats, outputs: Floats, resets: Indices
