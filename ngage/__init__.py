@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ngage.runs.comparison import compare
     from ngage.runs.prediction import predict
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Grammar",
     "Interrupted",

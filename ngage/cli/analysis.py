@@ -1,6 +1,5 @@
 """The commands that explain a network: `analyze`, `draw` and `prove`."""
 
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ from typer import Option
 import ngage
 from ngage.cli import parameters as p
 from ngage.errors import NgageError
+from ngage.storage import to_json
 
 if TYPE_CHECKING:
     from cfl.proof import Proof
@@ -53,7 +53,7 @@ def analyze(
     analysis = explain_network(loaded, rows, starts=starts)
     if plot is not None:
         analysis.draw(plot, string)
-    print(json.dumps(analysis.to_dict()) if as_json else analysis)
+    print(to_json(analysis.to_dict()) if as_json else analysis)
 
 
 def draw(
@@ -76,7 +76,7 @@ def prove(
     from cfl.proof import prover
 
     proof = prover.prove(network, task, seconds=prover.SECONDS if seconds is None else seconds)
-    print(json.dumps(proof.to_dict()) if as_json else "\n".join(_describe_proof(proof)))
+    print(to_json(proof.to_dict()) if as_json else "\n".join(_describe_proof(proof)))
 
 
 def _numbers(text: str) -> list[float]:

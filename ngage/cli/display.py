@@ -93,7 +93,8 @@ def _way_on(result: Result | Series) -> list[tuple[str, str]]:
 
 def _listing(heading: str, rows: list[tuple[str, str]]) -> str:
     width = max(8, *(len(label) for label, _ in rows))
-    return "\n".join([heading, *(f"  {label:<{width}} {text}" for label, text in rows)])
+    lines = (f"  {label:<{width}} {text}" for label, text in rows)
+    return "\n".join([heading, *(line.replace("\n", "\n" + " " * (width + 3)) for line in lines)])
 
 
 def _front(front: tuple[TradeOff, ...]) -> str:

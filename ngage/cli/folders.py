@@ -1,12 +1,12 @@
 """The commands that read runs' folders: `report` and `compare`."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Option
 
 import ngage
 from ngage.cli import parameters as p
+from ngage.storage import to_json
 
 
 def report(
@@ -18,7 +18,7 @@ def report(
 ) -> None:
     """Explain a run on one HTML page that works offline."""
     path = ngage.write_report(folder, out)
-    print(json.dumps({"report": str(path)}) if as_json else f"Wrote {path}")
+    print(to_json({"report": str(path)}) if as_json else f"Wrote {path}")
 
 
 def compare(
@@ -27,4 +27,4 @@ def compare(
 ) -> None:
     """Set runs side by side."""
     comparison = ngage.compare(*folders)
-    print(json.dumps(comparison.to_dict()) if as_json else comparison)
+    print(to_json(comparison.to_dict()) if as_json else comparison)

@@ -1,6 +1,5 @@
 """The commands for writing a grammar: `grammars`, `check` and `sample`."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Option
@@ -8,6 +7,7 @@ from typer import Argument, Option
 import ngage
 from ngage.cli import parameters as p
 from ngage.errors import NgageError, counted
+from ngage.storage import to_json
 
 
 def grammars(
@@ -22,11 +22,11 @@ def grammars(
 
     if name is not None:
         path = copy_grammar(name, out)
-        print(json.dumps({"grammar": str(path)}) if as_json else f"Copied {name} to {path}")
+        print(to_json({"grammar": str(path)}) if as_json else f"Copied {name} to {path}")
     elif out is not None:
         raise NgageError("--out needs the name of the grammar to copy")
     elif as_json:
-        print(json.dumps({"grammars": bundled_grammars()}))
+        print(to_json({"grammars": bundled_grammars()}))
     else:
         for listed, description in bundled_grammars().items():
             print(f"{listed:<10} {description}")
@@ -51,7 +51,7 @@ def check(
         next(ngage.sample(loaded, task, target=target, sequence=sequence, strings=strings, seed=0))
     rules, params = len(loaded.rules), list(loaded.params)
     if as_json:
-        print(json.dumps({"ok": True, "start": loaded.start, "rules": rules, "params": params}))
+        print(to_json({"ok": True, "start": loaded.start, "rules": rules, "params": params}))
     else:
         listed = f", params {', '.join(params)}" if params else ""
         print(f"{grammar}: ok ({counted(rules, 'rule')}, start {loaded.start}{listed})")
@@ -82,4 +82,4 @@ def sample(
         set=params,
         max_nodes=max_nodes,
     ):
-        print(json.dumps(network.to_dict()))
+        print(to_json(network.to_dict()))

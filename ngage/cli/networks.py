@@ -2,7 +2,6 @@
 
 import csv
 import functools
-import json
 import re
 import sys
 from typing import Annotated
@@ -11,6 +10,7 @@ from typer import Argument, Option
 
 import ngage
 from ngage.cli import parameters as p
+from ngage.storage import to_json
 
 _FORMULA = re.compile(r"(?![+-]?[\d.,]+$)[=+\-@\t\r]")
 
@@ -26,7 +26,7 @@ def assess(
 ) -> None:
     """Find how far a network generalises."""
     assessment = ngage.assess(network, task, target=target, up_to=up_to)
-    print(json.dumps(vars(assessment)) if as_json else assessment.summary)
+    print(to_json(assessment.to_dict()) if as_json else assessment.summary)
 
 
 def predict(
@@ -37,7 +37,7 @@ def predict(
     """Print a network's answer for each row of a file, as CSV."""
     prediction = ngage.predict(network, file)
     if as_json:
-        print(json.dumps(prediction.to_dict()))
+        print(to_json(prediction.to_dict()))
         return
     for note in prediction.notes:
         print(f"Note: {note}", file=sys.stderr)
@@ -60,7 +60,7 @@ def export(
 ) -> None:
     """Write a network for use without ngage: as ONNX, a Python file or DOT."""
     path = ngage.export(network, to=to, out=out)
-    print(json.dumps({"export": str(path)}) if as_json else f"Exported to {path}")
+    print(to_json({"export": str(path)}) if as_json else f"Exported to {path}")
 
 
 def _inert(cell: str) -> str:

@@ -1,6 +1,5 @@
 """The commands that search: `evolve`, `train`, `resume` and `reproduce`."""
 
-import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Argument, Context, Exit, Option
 import ngage
 from ngage.cli import parameters as p
 from ngage.errors import NgageError, flag
+from ngage.storage import to_json
 
 INTERRUPTED = 130
 
@@ -184,5 +184,5 @@ def _finish(run: Callable[[], Any], describe: Callable[[Any], str], as_json: boo
         result = run()
     except ngage.Interrupted as interruption:
         result, status = interruption.result, INTERRUPTED
-    print(json.dumps(result.to_dict()) if as_json else describe(result))
+    print(to_json(result.to_dict()) if as_json else describe(result))
     raise Exit(status)

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from ngage.errors import NgageError, as_path
 from ngage.network import file_format
 from ngage.network.scaling import Scaling
-from ngage.network.storage import write_atomically
 from ngage.network.topology import Topology
 from ngage.network.weights import Floats
+from ngage.storage import write_atomically
 
 if TYPE_CHECKING:
     import networkx

@@ -7,7 +7,6 @@ from typing import Any
 
 from ngage.errors import NgageError, as_path
 from ngage.network import Network
-from ngage.network.storage import write_atomically
 from ngage.report import charts
 from ngage.report.exhibits import Subject, exhibits_of
 from ngage.report.modules import anatomy
@@ -15,6 +14,7 @@ from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
 from ngage.runs.comparison import summary_of
 from ngage.runs.options import Options
+from ngage.storage import write_atomically
 from ngage.tasks import TaskOptions
 
 FILE_NAME = "report.html"

@@ -12,8 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ngage.errors import NgageError, OutageError, as_path
-from ngage.network.storage import DRAFTS, write_atomically
 from ngage.runs.manifest import MANIFEST, Manifest
+from ngage.storage import DRAFTS, write_atomically
 
 _LOCK = ".ngage.lock"
 

@@ -19,7 +19,7 @@ from ngage import __version__
 from ngage.errors import NgageError
 from ngage.grammar.files import SourceFile
 from ngage.network import fields
-from ngage.network.storage import as_bytes
+from ngage.storage import as_bytes, to_json
 
 MANIFEST, GRAMMAR = "run.json", "grammar"
 FORMAT, VERSION = "ngage-run", 2
@@ -85,7 +85,7 @@ class Manifest:
             "data": self.data and self.data._asdict(),
             "result": self.result,
         }
-        return json.dumps(content, indent=2, default=_plain) + "\n"
+        return to_json(content, indent=2, default=_plain) + "\n"
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

@@ -102,7 +102,7 @@ class Result(Progress):
             **_outline(self.network, self.path),
             "ending": self.ending.value,
             "optimizer": self.optimizer,
-            **vars(self.assessment),
+            **self.assessment.to_dict(),
             "front": [point.to_dict() for point in self.front],
             "invalid": self.invalid,
             "notes": list(self.notes),

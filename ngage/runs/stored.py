@@ -1,5 +1,6 @@
 """A run's folder, to read. Nothing here writes, or runs any of the user's code."""
 
+import math
 import os
 import sys
 from dataclasses import dataclass
@@ -127,6 +128,8 @@ class StoredRun:
             correct_up_to=None if reach is None else self._count(result, "correct_up_to"),
             first_failure=result.get("first_failure"),
             held_out=None if held_out is None else self._score(result, "held_out"),
+            baselines=self._scores("baselines"),
+            recall=self._scores("recall"),
         )
         return Result(
             network=Network.load(self.path),
@@ -154,7 +157,13 @@ class StoredRun:
 
     def _score(self, entry: Any, key: str) -> float:
         """A network may overflow on rows that it has not seen."""
+        if entry[key] is None:
+            return math.nan
         return entry[key] if isinstance(entry[key], float) else self._number(entry, key)
+
+    def _scores(self, key: str) -> dict[str, float]:
+        scores = checked.mapping({key: {}} | (self.result or {}), key, self._where)
+        return {name: self._score(scores, name) for name in scores}
 
     def _count(self, entry: Any, key: str) -> int:
         value = checked.field(entry, key, self._where)

@@ -1,6 +1,7 @@
 """What is scored: the task protocol, and how a task is found by name."""
 
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.lookup import find_task
-from ngage.tasks.protocol import Assessment, Task, TaskOptions, check_fit
+from ngage.tasks.protocol import Task, TaskOptions, check_fit
 
 __all__ = ["Assessment", "Task", "TaskOptions", "check_fit", "find_task"]

@@ -8,7 +8,8 @@ import numpy as np
 
 from ngage.errors import require
 from ngage.network import Floats, Network, Topology
-from ngage.tasks.protocol import Assessment, Pace, Task
+from ngage.tasks.assessment import Assessment
+from ngage.tasks.protocol import Pace, Task
 
 if TYPE_CHECKING:
     from ngage.engine.flock import Flock

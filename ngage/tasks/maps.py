@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network, Source, Topology
-from ngage.tasks.protocol import Assessment, Task
+from ngage.tasks.assessment import Assessment
+from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
     from ngage.engine.randomness import Stream

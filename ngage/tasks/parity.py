@@ -6,8 +6,9 @@ import numpy as np
 
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
-from ngage.tasks.protocol import Assessment, Pace
+from ngage.tasks.protocol import Pace
 from ngage.tasks.supervised import Rows, Supervised
 
 MOST_BITS = 11

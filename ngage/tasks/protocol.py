@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ngage.errors import NgageError, counted
 from ngage.network import Activation, Network, Topology
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
@@ -15,16 +16,6 @@ if TYPE_CHECKING:
 
 # The keys of a network file that belong to the task that it last learned.
 _TASK_KEYS = ("scaling", "table", "sequence", "alphabet")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Assessment:
-    """How a network does beyond what the search saw. It never guides a search."""
-
-    summary: str
-    correct_up_to: int | None = None  # for a language
-    first_failure: str | None = None  # the string, if there was one
-    held_out: float | None = None  # for a table, or an environment
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ngage.errors import NgageError, suggestion
 from ngage.network import Activation, Floats, Network, Topology
-from ngage.tasks.protocol import Assessment, Pace, Task
+from ngage.tasks.assessment import Assessment
+from ngage.tasks.protocol import Pace, Task
 from ngage.tasks.user_code import blaming, find_object
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ngage.network import Activation, Floats, Network, Topology
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
-from ngage.tasks.protocol import Assessment, Task
+from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
     from ngage.tasks.scorer import Scorer

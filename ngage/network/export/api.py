@@ -9,7 +9,7 @@ import numpy as np
 from ngage.errors import NgageError, as_path, require, suggestion
 from ngage.network.export.seal import check_replaceable, sealed
 from ngage.network.network import Network, NetworkLike
-from ngage.network.storage import write_atomically
+from ngage.storage import write_atomically
 
 _FORMAT_OF_SUFFIX = {".onnx": "onnx", ".py": "python", ".dot": "dot", ".gv": "dot"}
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from ngage.errors import NgageError
 from ngage.network import Network
 from ngage.network.table_encoding import Column, TableEncoding
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.maps import Map
-from ngage.tasks.protocol import Assessment, Task, TaskOptions
+from ngage.tasks.protocol import Task, TaskOptions
 from ngage.tasks.supervised import Rows, Supervised
 from ngage.tasks.tables.cells import folded
 from ngage.tasks.tables.encoding import imputed, present_columns

@@ -1,8 +1,10 @@
-"""Writing a file so that a failure loses nothing."""
+"""Writing files so that a failure loses nothing, and JSON that any reader takes."""
 
 import contextlib
+import json
 import os
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from ngage.errors import OutageError
@@ -28,3 +30,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def as_bytes(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
+
+
+def to_json(
+    content: object, indent: int | None = None, default: Callable[[object], object] | None = None
+) -> str:
+    """Valid JSON, in which infinity and NaN are null."""
+    try:
+        return json.dumps(content, indent=indent, default=default, allow_nan=False)
+    except ValueError:
+        finite = json.loads(json.dumps(content, default=default), parse_constant=lambda _: None)
+        return json.dumps(finite, indent=indent)

@@ -1,0 +1,56 @@
+"""How a network does beyond what the search saw, and beside simple baselines."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ngage.network import Floats
+
+_STANDARD_ERRORS = 2  # by which a lead must exceed zero to count
+_BY_CHANCE = ": its lead is within chance"
+
+
+class Score(NamedTuple):
+    value: float  # as it is reported
+    losses: Floats  # one for each row, string or episode; lower is better
+
+    def leads(self, other: "Score") -> bool:
+        """Whether it is better on the same cases, by more than chance explains."""
+        gains = other.losses - self.losses
+        error = gains.std(ddof=1) / math.sqrt(len(gains)) if len(gains) > 1 else math.inf
+        return bool(gains.mean() > _STANDARD_ERRORS * error)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """It never guides a search."""
+
+    summary: str  # the score, and then a line for each remark
+    correct_up_to: int | None = None  # for a language
+    first_failure: str | None = None  # the string, if there was one
+    held_out: float | None = None
+    baselines: dict[str, float] = field(default_factory=dict)  # on the cases of `held_out`
+    recall: dict[str, float] = field(default_factory=dict)  # for each class
+    # For each target of a table, the held-out truth and the predictions, for the report's picture.
+    predictions: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def beside(self, own: Score, baselines: Mapping[str, Score], spec: str = ".4f") -> Self:
+        """With `own` as the held-out score, and lines on how it compares. `spec` formats scores."""
+        listed = ", ".join(f"{name} {score.value:{spec}}" for name, score in baselines.items())
+        lines = [self.summary, f"baselines: {listed}"]
+        with np.errstate(all="ignore"):
+            unbeaten = [name for name, score in baselines.items() if not own.leads(score)]
+            behind = [n for n in unbeaten if not own.losses.mean() < baselines[n].losses.mean()]
+        for names, why in ((behind, ""), ([n for n in unbeaten if n not in behind], _BY_CHANCE)):
+            if names:
+                quoted = " or ".join(f"'{name}'" for name in names)
+                lines.append(f"the network is no better than the baseline {quoted}{why}")
+        scores = {name: score.value for name, score in baselines.items()}
+        return replace(self, summary="\n".join(lines), held_out=own.value, baselines=scores)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {name: value for name, value in vars(self).items() if name != "predictions"}
