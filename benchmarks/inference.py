@@ -49,7 +49,7 @@ def network(hidden, *, recurrent):
     if recurrent:
         return ngage.Network(topology, weights)
     columns, target = tuple(map(Column, NAMES)), Column("colour", LABELS)
-    table = TableEncoding(NAMES, columns, target, False, Split(held_out=b"0"))
+    table = TableEncoding(NAMES, columns, (target,), False, Split(held_out=b"0"))
     scaling = Scaling(Scale(np.full(INPUTS, 0.1), np.full(INPUTS, 0.9)), None)
     return ngage.Network(topology, weights, table.to_extras() | scaling.to_extras())
 

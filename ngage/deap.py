@@ -26,7 +26,7 @@ __all__ = ["Genetics", "Individual"]
 
 # Those of `evolve` that do not belong to its loop.
 _OPTIONS = (
-    *("target", "sequence", "strings", "seed"),
+    *("target", "exclude", "keep", "job", "sequence", "strings", "seed"),
     *("set", "max_nodes", "max_neurons", "max_connections"),
     *("optimizer", "sigma", "elite", "learning_rate", "truncation", "sgd", "no_restarts"),
     *("scale_odds", "symbol_odds", "transmission"),

@@ -1,7 +1,7 @@
 """The root exception, and the wording that error messages share."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib.util import find_spec
 from os import PathLike
@@ -57,3 +57,9 @@ def flag(option: str) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 neuron`, `2,000 neurons`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Sequence[object], most: int) -> str:
+    """`a, b and 3 more`."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more

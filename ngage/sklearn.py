@@ -21,10 +21,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ngage.data.answers import run_apart
 from ngage.grammar import Grammar
 from ngage.network import Floats
+from ngage.network.table_encoding import Column
 from ngage.runs import evolve
-from ngage.tasks.supervised import run_apart
 from ngage.tasks.tables.arrays import FEWEST_ROWS, array_task
 
 __all__ = ["NgageClassifier", "NgageRegressor"]
@@ -51,7 +52,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _validated(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> Any:
         return validate_data(self, X, y, dtype=np.float64, ensure_min_samples=FEWEST_ROWS, **checks)
 
-    def _evolve(self, inputs: Floats, targets: Floats, *, classes: bool) -> Self:
+    def _evolve(self, inputs: Floats, answers: Floats, targets: list[Column]) -> Self:
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         options = {
             "generations": self.generations,
@@ -64,7 +65,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 f"options cannot hold '{taken[0]}': a fit is one run, set by the parameters "
                 "generations, population, n_jobs and random_state"
             )
-        task = array_task(inputs, targets, classes=classes, seed=seed)
+        task = array_task(
+            inputs, answers, targets, list(getattr(self, "feature_names_in_", ())), seed
+        )
         self.result_ = evolve(self.grammar, task, **options, **(self.options or {}))
         self.network_ = self.result_.network
         return self
@@ -88,7 +91,8 @@ class NgageClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class; a classifier needs at least two")
-        return self._evolve(inputs, np.eye(len(self.classes_))[codes], classes=True)
+        target = Column(_names(y, 1)[0], tuple(map(str, self.classes_)))
+        return self._evolve(inputs, codes[:, np.newaxis].astype(float), [target])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         winners = self._outputs(X).argmax(axis=1)
@@ -108,9 +112,15 @@ class NgageRegressor(MultiOutputMixin, RegressorMixin, _Estimator):  # type: ign
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         inputs, targets = self._validated(X, y, multi_output=True, y_numeric=True)
         targets = np.asarray(targets, np.float64).reshape(len(inputs), -1)
-        return self._evolve(inputs, targets, classes=False)
+        return self._evolve(inputs, targets, list(map(Column, _names(y, targets.shape[1]))))
 
     def predict(self, X: ArrayLike) -> Floats:
         """(rows,) for one target, and else (rows, targets)."""
         outputs = self._outputs(X)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def _names(y: Any, count: int) -> list[str]:
+    """Those of a DataFrame or a Series, or else `y`, `y2` and so on."""
+    given = getattr(y, "columns", [getattr(y, "name", None)] * count)
+    return [str(name or ("y", f"y{i + 1}")[i > 0]) for i, name in enumerate(given)]

@@ -11,8 +11,9 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ngage import Grammar, Network, NgageError, export, predict
+from ngage.network.table_encoding import Column
 from ngage.sklearn import NgageClassifier, NgageRegressor
-from ngage.tasks.tables import array_task
+from ngage.tasks.tables.arrays import array_task
 from tests.support import ROOT
 
 QUICK = {"generations": 1, "population": 2, "random_state": 0}
@@ -79,7 +80,7 @@ def test_rows_stand_alone_for_a_recurrent_grammar():
 
 def test_every_row_teaches_in_the_end_and_every_class_from_the_start():
     inputs, labels = np.arange(12.0)[:, None], [0] * 10 + [1, 2]
-    task = array_task(inputs, np.eye(3)[labels], classes=True, seed=0)
+    task = array_task(inputs, np.c_[labels] + 0.0, [Column("y", ("a", "b", "c"))], (), 0)
     assert task.training == 9
     assert task.examples.targets.any(axis=0).all()
     assert len(np.unique(task.for_refit().examples.inputs)) == 12

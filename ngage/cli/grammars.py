@@ -1,6 +1,6 @@
 """The commands for writing a grammar: `grammars`, `check` and `sample`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -38,17 +38,22 @@ def check(
         str | None, Option(metavar="TASK", help="Also check that it suits this task.")
     ] = None,
     target: p.Target = None,
+    exclude: p.Exclude = None,
+    keep: p.Keep = None,
+    job: p.Job = None,
     sequence: p.Sequence = False,
     strings: p.Strings = None,
     set: p.Set = None,
     as_json: p.Json = False,
 ) -> None:
     """Check a grammar, and point at each fault."""
-    if task is None and (target is not None or sequence or strings is not None):
-        raise NgageError("--target, --sequence and --strings describe a task, so give --task too")
+    about: dict[str, Any] = {"target": target, "exclude": exclude, "keep": keep, "job": job}
+    about |= {"sequence": sequence, "strings": strings}
+    for name in (name for name, value in about.items() if task is None and value):
+        raise NgageError(f"--{name} describes a task, so give --task too")
     loaded = ngage.Grammar.load(grammar, set=p.params(set))
     if task is not None:
-        next(ngage.sample(loaded, task, target=target, sequence=sequence, strings=strings, seed=0))
+        next(ngage.sample(loaded, task, seed=0, **about))
     rules, params = len(loaded.rules), list(loaded.params)
     if as_json:
         print(to_json({"ok": True, "start": loaded.start, "rules": rules, "params": params}))
@@ -61,6 +66,9 @@ def sample(
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
     target: p.Target = None,
+    exclude: p.Exclude = None,
+    keep: p.Keep = None,
+    job: p.Job = None,
     sequence: p.Sequence = False,
     count: Annotated[int, Option(metavar="N", help="How many.")] = 1,
     seed: p.Seed = None,
@@ -76,6 +84,9 @@ def sample(
         grammar,
         task,
         target=target,
+        exclude=exclude,
+        keep=keep,
+        job=job,
         sequence=sequence,
         count=count,
         seed=seed,

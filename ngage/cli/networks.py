@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"(?![+-]?[\d.,]+$)[=+\-@\t\r]")
 
 def assess(
     network: p.NetworkArgument,
-    task: p.Task = "0n1n",
+    task: p.OwnTask = None,
     target: p.Target = None,
     up_to: Annotated[
         int | None, Option(metavar="N", help="The largest count to try. Default: 1000.")
@@ -31,19 +31,27 @@ def assess(
 
 def predict(
     network: p.NetworkArgument,
-    file: Annotated[str, Argument(metavar="FILE", help="A CSV file with the network's inputs.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A table with the network's inputs.")],
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Print each class's probability.")
+    ] = False,
     as_json: p.Json = False,
 ) -> None:
     """Print a network's answer for each row of a file, as CSV."""
-    prediction = ngage.predict(network, file)
+    prediction = ngage.predict(network, file, probabilities=probabilities)
     if as_json:
         print(to_json(prediction.to_dict()))
         return
     for note in prediction.notes:
         print(f"Note: {note}", file=sys.stderr)
     outputs = prediction.outputs
+    inert = functools.cache(_inert)
     if isinstance(outputs[0], str):
-        outputs = list(map(functools.cache(_inert), outputs))
+        outputs = list(map(inert, outputs))
+    elif isinstance(outputs[0], dict):
+        outputs = [list(row.values()) for row in outputs]
+    elif isinstance(outputs[0], list) and any(isinstance(cell, str) for cell in outputs[0]):
+        outputs = [[inert(c) if isinstance(c, str) else c for c in row] for row in outputs]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_inert, prediction.names))
     writer.writerows(outputs if isinstance(outputs[0], list) else zip(outputs))

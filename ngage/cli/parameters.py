@@ -19,7 +19,24 @@ NetworkArgument = Annotated[
 ]
 FolderArgument = Annotated[str, Argument(metavar="DIR", help="A run's folder.")]
 Task = Annotated[str, Option("--task", metavar="TASK", help="What the network must do.")]
-Target = Annotated[str | None, _option("--target", "COLUMN", "The column of a table to predict.")]
+OwnTask = Annotated[
+    str | None, _option("--task", "TASK", "Default: the one that the network learned.")
+]
+Target = Annotated[
+    list[str] | None, _option("--target", "COLUMN", "A column to predict; may be repeated.")
+]
+Exclude = Annotated[
+    list[str] | None, _option("--exclude", "COLUMN", "A column not to use; may be repeated.")
+]
+Keep = Annotated[
+    list[str] | None, _option("--keep", "COLUMN", "A column to use that would be left out.")
+]
+Job = Annotated[
+    str | None, _option("--job", "JOB", "classification or regression. Default: a guess.")
+]
+DataSeed = Annotated[
+    int | None, _option("--data-seed", "N", "Splits or draws the data. Default: the seed.")
+]
 Sequence = Annotated[bool, _option("--sequence", None, "The table's rows are steps in time.")]
 Strings = Annotated[int | None, _option("--strings", "N", "Drawn from a language. Default: 500.")]
 Seed = Annotated[int | None, _option("--seed", "N", "Repeats a run. Default: a random one.")]

@@ -20,6 +20,7 @@ from ngage.network import Activation, Floats, Network, Topology, WeightKind
 from ngage.network.graphs import reachable
 from ngage.tasks import Task
 from ngage.tasks.examples import Examples
+from ngage.tasks.supervised import Supervised
 
 _FLAT = (Activation.STEP, Activation.FLOOR)
 _START_NOISE = 0.1
@@ -79,6 +80,8 @@ class Backprop:
     ) -> Spell:
         topology, examples = network.topology, task.examples
         assert examples
+        if isinstance(task, Supervised):
+            examples = task.drawn_examples(state.stream)
         lanes = lanes_for(topology, self.population, copies=2)
         scorer = task.scorer(topology, self.population)
         level, stall = float(state.levels.max()), state.flat.max()

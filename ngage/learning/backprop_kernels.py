@@ -16,7 +16,7 @@ from ngage.engine.jit import inlined, kernel
 from ngage.engine.program import Indices, Program
 from ngage.engine.randomness import Stream, below
 from ngage.engine.reverse import add_gradient, retreat
-from ngage.engine.simd import Rows, Singles, Vector, as_rows, skip, sqrt, stretched
+from ngage.engine.simd import Rows, Singles, Vector, as_rows, skip, sqrt, stretched, where
 from ngage.network import Floats
 from ngage.tasks.examples import Examples
 
@@ -97,7 +97,8 @@ def _inject(lesson: Lesson, now: Rows, adjoints: Rows, lanes: int) -> None:
         for column in range(len(outputs)):
             predictions[column] = exp(predictions[column] - largest) / total
     for column, row in enumerate(outputs):
-        adjoints[row] += predictions[column] - targets[column]
+        known = targets[column] > -math.inf  # not NaN
+        adjoints[row] += where(known, predictions[column] - targets[column], 0.0)
 
 
 @inlined

@@ -9,12 +9,14 @@ from ngage.network.topology import (
     Term,
     Topology,
 )
-from ngage.network.weights import Floats, WeightKind, WeightSpec
+from ngage.network.weights import Floats, Integers, Mask, WeightKind, WeightSpec
 
 __all__ = [
     "Activation",
     "Connection",
     "Floats",
+    "Integers",
+    "Mask",
     "Network",
     "NetworkLike",
     "Neuron",

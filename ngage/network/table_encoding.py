@@ -2,7 +2,8 @@
 
 import base64
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ngage.errors import NgageError
@@ -15,6 +16,7 @@ _WHERE = '"table"'
 class Column(NamedTuple):
     name: str
     categories: tuple[str, ...] | None = None  # None for numbers
+    dates: str | None = None  # the format, if the numbers are dates, as seconds since 1970
 
     @property
     def width(self) -> int:
@@ -22,7 +24,14 @@ class Column(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         categories = {"categories": list(self.categories)} if self.categories else {}
-        return {"name": self.name, **categories}
+        dates = {} if self.dates is None else {"dates": self.dates}
+        return {"name": self.name, **categories, **dates}
+
+
+def spans(columns: Sequence[Column]) -> list[slice]:
+    """Where each column is in a row of inputs or outputs."""
+    ends = accumulate(column.width for column in columns)
+    return [slice(end - column.width, end) for column, end in zip(columns, ends, strict=True)]
 
 
 class Split(NamedTuple):
@@ -36,10 +45,21 @@ class Split(NamedTuple):
 
 class TableEncoding(NamedTuple):
     header: tuple[str, ...]
-    columns: tuple[Column, ...]  # the inputs; a sequence's last is the target, one row earlier
-    target: Column | None
+    columns: tuple[Column, ...]  # the inputs; a sequence's last are the `previous` targets
+    targets: tuple[Column, ...]  # none for a map
     sequence: bool
     split: Split = Split()
+    time: tuple[Column, ...] | None = ()  # that order the rows; None where a file does not say
+
+    @property
+    def previous(self) -> tuple[Column, ...]:
+        """The targets whose values one row earlier are inputs."""
+        return tuple(column for column in self.columns if self.sequence and column in self.targets)
+
+    @property
+    def present(self) -> tuple[Column, ...]:
+        """The inputs that a row itself gives."""
+        return self.columns[: len(self.columns) - len(self.previous)]
 
     @classmethod
     def of(cls, extras: Mapping[str, Any], topology: Topology) -> "TableEncoding | None":
@@ -48,43 +68,64 @@ class TableEncoding(NamedTuple):
             return None
         entry = extras["table"]
         scaling = field(extras, "scaling", f"a network with a {_WHERE}")
-        columns = tuple(map(_column, listed(entry, "columns", _WHERE, 1, sys.maxsize)))
-        target = None if field(entry, "target", _WHERE) is None else _column(entry["target"])
-        sequence = field(entry, "sequence", _WHERE)
-        if not isinstance(sequence, bool) or (sequence and columns[-1] != target):
+        columns, target = _columns(entry, "columns", 1), field(entry, "target", _WHERE)
+        targets = (
+            ()
+            if target is None
+            else (_column(target),)
+            if isinstance(target, dict)
+            else _columns(entry, "target", 2)
+        )
+        sequence, split = field(entry, "sequence", _WHERE), _split(field(entry, "split", _WHERE))
+        time = _columns(entry, "time", 0) if "time" in entry else None
+        found = cls(_texts(entry, "header", _WHERE), columns, targets, sequence, split, time)
+        due = {target for target in targets if not target.categories}
+        if not isinstance(sequence, bool) or (
+            sequence
+            and not (
+                targets and due <= {*found.previous} and columns == found.present + found.previous
+            )
+        ):
             raise NgageError(
                 f'"sequence" of {_WHERE} must be false, or true with the target as the last column'
             )
         if sum(column.width for column in columns) != len(topology.inputs):
             raise NgageError(f'"columns" of {_WHERE} do not match the network\'s inputs')
-        if target and target.width != len(topology.outputs):
+        if targets and sum(target.width for target in targets) != len(topology.outputs):
             raise NgageError(f'"target" of {_WHERE} does not match the network\'s outputs')
-        if (target is not None and not target.categories) != bool(scaling.get("outputs")):
-            raise NgageError(
-                '"scaling" must have outputs when, and only when, the target is numbers'
-            )
-        split = _split(field(entry, "split", _WHERE))
-        return cls(_texts(entry, "header", _WHERE), columns, target, sequence, split)
+        if bool(due) != bool(scaling.get("outputs")):
+            raise NgageError('"scaling" must have outputs when, and only when, a target is numbers')
+        return found
 
     def to_extras(self) -> dict[str, Any]:
         split = {
             key: base64.b64encode(value).decode() if isinstance(value, bytes) else value
             for key, value in self.split._asdict().items()
         }
+        targets = [target.to_dict() for target in self.targets]
         entry = {
             "header": list(self.header),
             "columns": [column.to_dict() for column in self.columns],
-            "target": self.target and self.target.to_dict(),
+            "target": targets if len(targets) > 1 else next(iter(targets), None),
             "sequence": self.sequence,
             "split": split,
         }
+        if self.time is not None:
+            entry["time"] = [column.to_dict() for column in self.time]
         return {"table": entry}
+
+
+def _columns(entry: Any, key: str, fewest: int) -> tuple[Column, ...]:
+    return tuple(map(_column, listed(entry, key, _WHERE, fewest, sys.maxsize)))
 
 
 def _column(entry: Any) -> Column:
     where = f"a column of {_WHERE}"
-    name = text(field(entry, "name", where), f'"name" of {where}')
-    return Column(name, _texts(entry, "categories", where) if "categories" in entry else None)
+    return Column(
+        text(field(entry, "name", where), f'"name" of {where}'),
+        _texts(entry, "categories", where) if "categories" in entry else None,
+        text(entry["dates"], f'"dates" of {where}') if "dates" in entry else None,
+    )
 
 
 def _texts(entry: Any, key: str, where: str) -> tuple[str, ...]:

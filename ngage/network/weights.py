@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ngage.network.limits import MAX_INTEGER_WEIGHT
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 
 class WeightKind(StrEnum):

@@ -9,6 +9,7 @@ from ngage.errors import NgageError, as_path
 from ngage.network import Network
 from ngage.report import charts
 from ngage.report.exhibits import Subject, exhibits_of
+from ngage.report.fits import fit
 from ngage.report.modules import anatomy
 from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
@@ -19,6 +20,7 @@ from ngage.tasks import TaskOptions
 
 FILE_NAME = "report.html"
 _MARK = b'<meta name="generator" content="ngage">'
+_MOST_FITS = 8  # targets that get a picture
 _OPENING = 2_000  # bytes, among which a page has its mark
 
 
@@ -65,6 +67,10 @@ def _page(whole: StoredRun) -> str:
         parts["progress"] = charts.progress(history, others)
         parts["rule_use"] = charts.rule_use(history)
         parts["probabilities"] = charts.probabilities(history)
+    if result:
+        parts["fits"] = [
+            fit(name, found) for name, found in list(run.predictions.items())[:_MOST_FITS]
+        ]
     if len(run.front) > 1:
         parts["front"] = charts.front(run.front)
     if run.network:
@@ -82,6 +88,6 @@ def _merit(run: StoredRun) -> tuple[float, int]:
 def _subject(settings: dict[str, Any], network: Network, result: Result | None) -> Subject:
     # An object may bear the name of any task.
     task = "" if settings.get("task_is_object") else str(settings.get("task"))
-    checked = Options(seed=int(settings["seed"]), strings=settings.get("strings"))
-    options = TaskOptions(seed=checked.seed, strings=checked.strings, network=network)
+    checked = Options.of({name: settings.get(name) for name in ("seed", "data_seed", "strings")})
+    options = TaskOptions(seed=checked.task_seed, strings=checked.strings, network=network)
     return Subject(task, options, network, result.assessment.correct_up_to if result else None)

@@ -19,12 +19,14 @@ from ngage.runs.conduct import conduct, start
 from ngage.runs.folder import reopen
 from ngage.runs.manifest import MANIFEST
 from ngage.runs.options import MOST_STRINGS, EvolveOptions, TrainOptions, check_whole, choose_seed
+from ngage.runs.own_task import own_task
 from ngage.runs.plan import Plan
 from ngage.runs.result import Result
 from ngage.runs.resuming import grammar_of, plan_to_resume
 from ngage.runs.series import Series
 from ngage.runs.stored import StoredRun
 from ngage.tasks import Assessment, TaskOptions, check_fit, find_task
+from ngage.tasks.protocol import Names
 
 GrammarLike = Grammar | str | PathLike[str]
 
@@ -50,11 +52,15 @@ def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Resul
 def train(network: NetworkLike, task: object = ..., *, runs: int, **options: Any) -> Series: ...
 @overload
 def train(network: NetworkLike, task: object = ..., **options: Any) -> Result: ...
-def train(network: NetworkLike, task: object = "0n1n", **options: Any) -> Result | Series:
+def train(network: NetworkLike, task: object = None, **options: Any) -> Result | Series:
     """Search the weights of one network, going on from its own unless `fresh` is true.
 
-    The network is left unchanged. Options and errors are as for `evolve`.
+    The task is by default the network's own, and the network is left unchanged. Options and errors
+    are as for `evolve`.
     """
+    if task is None:
+        task, strings = own_task(network)
+        options["strings"] = options.get("strings") or strings
     chosen = TrainOptions.of(options)
     return start(Plan(Network.of(network), task, chosen))
 
@@ -74,7 +80,10 @@ def sample(
     grammar: GrammarLike,
     task: object = "0n1n",
     *,
-    target: str | None = None,
+    target: Names = None,
+    exclude: Names = None,
+    keep: Names = None,
+    job: str | None = None,
     sequence: bool = False,
     strings: int | None = None,
     count: int = 1,
@@ -87,7 +96,12 @@ def sample(
     check_whole("max-nodes", max_nodes, 1, MAX_NODES)
     check_whole("strings", strings, 1, MOST_STRINGS)
     rng = np.random.default_rng(choose_seed(seed))
-    found = find_task(task, TaskOptions(target=target, sequence=sequence, strings=strings))
+    found = find_task(
+        task,
+        TaskOptions(
+            target=target, exclude=exclude, keep=keep, job=job, sequence=sequence, strings=strings
+        ),
+    )
     family = _grammar(grammar, set).family(found, set)
     sampler = Sampler(
         family, max_nodes=max_nodes, max_neurons=MAX_NEURONS, max_connections=MAX_CONNECTIONS
@@ -97,15 +111,18 @@ def sample(
 
 def assess(
     network: NetworkLike,
-    task: object = "0n1n",
+    task: object = None,
     *,
-    target: str | None = None,
+    target: Names = None,
     up_to: int | None = None,
 ) -> Assessment:
-    """How far a network generalises: what `ngage test` prints."""
+    """How far a network generalises: what `ngage test` prints. The task is by default its own."""
     check_whole("up-to", up_to, 1)
+    task, strings = own_task(network) if task is None else (task, None)
     network = Network.of(network)
-    task = find_task(task, TaskOptions(target=target, network=network, testing=True))
+    task = find_task(
+        task, TaskOptions(target=target, strings=strings, network=network, testing=True)
+    )
     if up_to is not None and "up_to" not in task.takes:
         raise NgageError(f"--up-to is for a named language, which {task.name} is not")
     check_fit(network, task)

@@ -11,7 +11,7 @@ from ngage.runs.stored import StoredRun
 from ngage.runs.summary import Summary
 from ngage.runs.tabulation import Table
 
-_TASK_OPTIONS = {"target", "sequence", "strings"}
+_TASK_OPTIONS = {"target", "job", "sequence", "strings"}
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,18 @@ from ngage.runs.history import HISTORY
 from ngage.runs.manifest import MANIFEST
 from ngage.runs.plan import Plan, data_of
 from ngage.runs.pools import Pool, open_pool
-from ngage.runs.result import FRONT, Ending, Interrupted, Result
+from ngage.runs.result import FRONT, PREDICTIONS, Ending, Interrupted, Result
 from ngage.runs.series import RUNS, Series, member_name, member_seed
 from ngage.runs.stored import StoredRun
 from ngage.runs.tabulation import dicts_as_csv
+from ngage.storage import to_json
 
-_PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS)
+_PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS, PREDICTIONS)
 
 
 def start(plan: Plan) -> Result | Series:
+    if plan.options.runs and plan.options.data_seed is None:  # so that champions can be compared
+        plan = replace(plan, options=replace(plan.options, data_seed=plan.options.seed))
     with _folder(plan, may_exist=False) as folder:
         return conduct(plan, folder)
 
@@ -55,6 +58,8 @@ def _single(plan: Plan, folder: RunFolder | None, pool: Pool) -> Result:
     _begin(plan, folder)
     result = run.finish()
     if folder:
+        if found := result.assessment.predictions:
+            folder.write(PREDICTIONS, to_json({name: one.to_dict() for name, one in found.items()}))
         folder.record(result=result.to_dict())
     return result
 

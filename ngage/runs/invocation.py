@@ -27,7 +27,7 @@ def repeating(folder: Path, manifest: Manifest) -> str:
     for name, value in settings.items():
         if name in NOT_OPTIONS or value is False or value in (None, defaults.get(name)):
             continue
-        values = _pairs(value) if isinstance(value, dict) else [str(value)]
+        values = _words(value)
         words += [flag(name)] if value is True else [w for v in values for w in (flag(name), v)]
     return shlex.join(words)
 
@@ -36,7 +36,7 @@ def shown(settings: dict[str, Any], name: str) -> str:
     value = settings.get(name)
     if name == "grammar" and Path(str(value)).parent == files.BUNDLED:
         return Path(str(value)).stem
-    text = " ".join(_pairs(value)) if isinstance(value, dict) else str(value)
+    text = " ".join(_words(value))
     return "-" if value is None or value is False or not text else text
 
 
@@ -49,5 +49,8 @@ def _grammar(folder: Path, manifest: Manifest) -> str:
     return str(folder)
 
 
-def _pairs(mapping: dict[str, Any]) -> list[str]:
-    return [f"{name}={str(value).lower().removesuffix('.0')}" for name, value in mapping.items()]
+def _words(value: Any) -> list[str]:
+    """One for each time that its option is given."""
+    if isinstance(value, dict):
+        return [f"{name}={str(each).lower().removesuffix('.0')}" for name, each in value.items()]
+    return list(map(str, value if isinstance(value, list) else [value]))

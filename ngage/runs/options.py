@@ -14,6 +14,7 @@ from ngage.errors import NgageError, suggestion
 from ngage.grammar import Caps
 from ngage.grammar.grammar import Params
 from ngage.runs.result import Progress
+from ngage.tasks.protocol import Names
 
 _MOST_WORKERS = 1_024
 MOST_STRINGS = 100_000
@@ -65,10 +66,14 @@ def choose_seed(seed: int | None) -> int:
 class Options:
     """What `evolve` and `train` share. docs/commands.md says what each means."""
 
-    target: str | None = None
+    target: Names = None
+    exclude: Names = None
+    keep: Names = None
+    job: str | None = None
     sequence: bool = False
     strings: int | None = None
     seed: int
+    data_seed: int | None = None
     runs: int | None = None
     out: str | os.PathLike[str] | None = None
     population: int | None = None
@@ -98,10 +103,14 @@ class Options:
             if name not in names:
                 raise NgageError(f"unknown option '{name}'{suggestion(name, names)}")
         chosen = {name: value for name, value in given.items() if value is not None}
+        for name in ("target", "exclude", "keep"):  # one way to store what means the same
+            if isinstance(columns := chosen.get(name), list | tuple) and len(columns) < 2:
+                chosen[name] = columns[0] if columns else None
         chosen["seed"] = choose_seed(given.get("seed"))
         return cls(**chosen)
 
     def __post_init__(self) -> None:
+        check_whole("data-seed", self.data_seed, 0)
         check_whole("strings", self.strings, 1, MOST_STRINGS)
         check_whole("generations", self.generations, 1, _MOST_BUDGET)
         check_whole("evaluations", self.evaluations, 1, _MOST_BUDGET)
@@ -121,6 +130,10 @@ class Options:
         _check_positive("sigma", self.sigma)
         _check_positive("learning-rate", self.learning_rate)
         check_whole("truncation", self.truncation, 1, _MOST_BUDGET)
+
+    @property
+    def task_seed(self) -> int:
+        return self.seed if self.data_seed is None else self.data_seed
 
     @property
     def has_budget(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ngage.data.sources import MAX_FILE_BYTES  # the largest that any task takes
 from ngage.errors import NgageError
 from ngage.grammar import Grammar, Sampler
 from ngage.network import Network
@@ -14,7 +15,7 @@ from ngage.runs.optimizers import make_optimizer
 from ngage.runs.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
 from ngage.runs.strategies import choose_strategy
 from ngage.tasks import Task, TaskOptions, check_fit, find_task
-from ngage.tasks.lookup import file_of
+from ngage.tasks.lookup import anchored, file_of
 
 if TYPE_CHECKING:
     from ngage.learning import Optimizer
@@ -32,14 +33,15 @@ class Plan:
     subject: Grammar | Network  # to evolve, or to train
     task: object  # as the user gave it
     options: Options
+    earlier: Network | None = None  # of a run that another version began: it says how data was read
 
     def search(self, hire: "Hire") -> "Search":
         subject, options = self.subject, self.options
         if isinstance(subject, Grammar) and isinstance(options, EvolveOptions):
-            return _evolution(subject, self._task(None), options, hire)
+            return _evolution(subject, self._task(self.earlier), options, hire)
         assert isinstance(subject, Network)
         assert isinstance(options, TrainOptions)
-        return _training(subject, self._task(subject), options, hire)
+        return _training(subject, self._task(self.earlier or subject), options, hire)
 
     def settings(self) -> dict[str, Any]:
         given = {field.name: getattr(self.options, field.name) for field in fields(self.options)}
@@ -69,8 +71,11 @@ class Plan:
     def _task(self, network: Network | None) -> Task:
         own = self.options
         options = TaskOptions(
-            seed=own.seed,
+            seed=own.task_seed,
             target=own.target,
+            exclude=own.exclude,
+            keep=own.keep,
+            job=own.job,
             sequence=own.sequence,
             strings=own.strings,
             network=network,
@@ -82,16 +87,13 @@ def data_of(task: object) -> Data | None:
     """None for a task that has no file, or one that is refused when the task is made."""
     if not (file := file_of(task)) or not os.path.isfile(file):
         return None
-    from ngage.tasks.tables.sheet import MAX_FILE_BYTES  # the largest that any task takes
-
     try:
         if Path(file).stat().st_size > MAX_FILE_BYTES:
             return None
         text = Path(file).read_text(encoding="utf-8-sig", errors="surrogateescape")
     except OSError:
         return None
-    name = os.fspath(task).removeprefix(file)  # type: ignore[call-overload]
-    return Data(f"{Path(file).absolute()}{name}", digest(text))
+    return Data(anchored(os.fspath(task)), digest(text))  # type: ignore[call-overload]
 
 
 def _evolution(grammar: Grammar, task: Task, options: EvolveOptions, hire: "Hire") -> "Search":

@@ -1,55 +1,73 @@
 """A network's answers for the rows of a file or an array, in the user's own units and labels."""
 
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ngage.errors import NgageError, as_path, counted
+from ngage.data.answers import run_apart, table_outputs
+from ngage.data.one_hot import imputed
+from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network, NetworkLike
-from ngage.network.scaling import Scale
-from ngage.network.table_encoding import Column, TableEncoding
-from ngage.tasks.supervised import run_apart
-from ngage.tasks.tables import encoding as tables
-from ngage.tasks.tables.numbers import read_numbers
-from ngage.tasks.tables.sheet import Sheet, read_sheet
+from ngage.network.table_encoding import TableEncoding, spans
+
+if TYPE_CHECKING:
+    from ngage.data.sheet import Sheet
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    outputs: list[Any]  # for each row a number, a label, a map's unit, or a list of numbers
+    # For each row a number, a label, a map's unit, a list of those, or each class's probability.
+    outputs: list[Any]
     names: tuple[str, ...]  # of what an entry holds
     notes: tuple[str, ...]  # what the user should know about how the file was read
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {"outputs": self.outputs, "notes": list(self.notes)}
+        return {"outputs": self.outputs, "names": list(self.names), "notes": list(self.notes)}
 
 
-def predict(network: NetworkLike, file: str | PathLike[str] | Floats) -> Prediction:
-    """Run a network on each row of a CSV file or an array. Raises `NgageError` for bad input.
+def predict(network: NetworkLike, file: object, *, probabilities: bool = False) -> Prediction:
+    """Run a network on each row of a table's file, a DataFrame or an array.
 
-    In a file, a network that learned from a table finds its columns by name. Any other takes one
+    In a table, a network that learned from one finds its columns by name. Any other takes one
     column of numbers for each input. An array has the inputs as `Network.run` takes them.
+    With `probabilities`, a classifier gives a dict of them for each row, by class.
+    Raises `NgageError` for bad input.
     """
     network = Network.of(network)
     encoding = TableEncoding.of(network.extras, network.topology)
-    if isinstance(file, np.ndarray):
-        return _predict_array(network, encoding, file)
-    path = as_path(file, "a table's path, or a numpy array")
-    if encoding is None or network.scaling is None:
-        sheet = read_sheet(path)
-        outputs = _run_plain(network, sheet)
-    else:
-        sheet = read_sheet(path, encoding.header)
-        outputs = _run_table(network, sheet, encoding, network.scaling.inputs)
+    targets = encoding.targets if encoding else ()
+    if probabilities and not (len(targets) == 1 and targets[0].categories):
+        raise NgageError("--probabilities is for a network that has learned one column of classes")
+    read = _predict_array if isinstance(file, np.ndarray) else _predict_table
+    outputs, notes = read(network, encoding, file)
+    if probabilities:
+        classes = targets[0].categories or ()
+        shares = np.exp(outputs - np.logaddexp.reduce(outputs, axis=1, keepdims=True)).tolist()
+        answers = [dict(zip(classes, row, strict=True)) for row in shares]
+        return Prediction(outputs=answers, names=classes, notes=tuple(notes))
+    return _answers(outputs, encoding, notes)
+
+
+def _predict_table(
+    network: Network, encoding: TableEncoding | None, source: object
+) -> tuple[Floats, list[str]]:
+    from ngage.data.reading import read_sheet
+
+    sheet = read_sheet(source, encoding.header if encoding else ())
+    outputs = _run_table(network, sheet, encoding) if encoding else _run_plain(network, sheet)
     if rows := _not_finite(outputs):
-        raise sheet.error(f"the network's output overflows in {sheet.mention(rows)}")
-    return _answers(outputs, encoding, sheet.notes)
+        raise sheet.error(f"the network's output overflows in {sheet.mention(np.array(rows))}")
+    if (np.diff(sheet.rows) < 0).any():
+        outputs = outputs[np.argsort(sheet.rows)]
+        sheet.notes.append("the answers are in the file's own order")
+    return outputs, list(dict.fromkeys(sheet.notes))
 
 
-def _predict_array(network: Network, encoding: TableEncoding | None, inputs: Floats) -> Prediction:
+def _predict_array(
+    network: Network, encoding: TableEncoding | None, inputs: Any
+) -> tuple[Floats, list[str]]:
     width, notes = len(network.topology.inputs), []
     if inputs.dtype.kind not in "biuf" or inputs.shape[1:] != (width,):
         raise NgageError(
@@ -57,7 +75,7 @@ def _predict_array(network: Network, encoding: TableEncoding | None, inputs: Flo
         )
     bad_rows = _not_finite(inputs)
     if bad_rows and encoding and network.scaling and not encoding.sequence:
-        inputs = tables.imputed(inputs, network.scaling.inputs)
+        inputs = imputed(inputs, network.scaling.inputs)
         notes.append("used the training rows' mean for each NaN")
         bad_rows = _not_finite(inputs)
     for row in bad_rows[:1]:
@@ -66,46 +84,32 @@ def _predict_array(network: Network, encoding: TableEncoding | None, inputs: Flo
     outputs = _run(network, inputs, in_time=in_time)
     for row in _not_finite(outputs)[:1]:
         raise NgageError(f"the network's output overflows at index {row} of the array")
-    return _answers(outputs, encoding, notes)
+    return outputs, notes
 
 
-def _run_table(network: Network, sheet: Sheet, encoding: TableEncoding, scale: Scale) -> Floats:
-    tables.name_columns(sheet, encoding)
-    blocks = [tables.encode(sheet, column) for column in tables.present_columns(encoding)]
-    inputs = tables.join_inputs(sheet, encoding, blocks)
-    if encoding.target and encoding.sequence:
-        return _forecast(network, sheet, encoding.target, inputs, scale)
-    return run_apart(network, tables.imputed(inputs, scale))
+def _run_table(network: Network, sheet: "Sheet", encoding: TableEncoding) -> Floats:
+    """Where a sequence lacks a previous target, the network's own answer stands in."""
+    from ngage.data.encoding import encode_inputs, encode_targets, with_previous
+    from ngage.data.preparation import arrange
+
+    arrange(sheet, encoding)
+    values = encode_inputs(sheet, encoding)
+    answers = np.full((len(values), len(encoding.targets)), np.nan)
+    for target in encoding.previous:
+        each = answers[:, encoding.targets.index(target)]
+        if not values.size or sheet.find(target.name) is not None:
+            each[:] = encode_targets(sheet, [target])[:, 0]
+        if len(lacking := np.flatnonzero(np.isnan(each[:-1]))):
+            where = sheet.mention(lacking)
+            sheet.notes.append(
+                f"'{target.name}' has no value in {where}: went on from the prediction"
+            )
+    return table_outputs(network, encoding, with_previous(values, answers, encoding))
 
 
-def _forecast(
-    network: Network, sheet: Sheet, target: Column, inputs: Floats, scale: Scale
-) -> Floats:
-    """One step ahead. Where the file lacks the target, the network's own answer stands in."""
-    targets = np.full((len(inputs), target.width), np.nan)
-    if not inputs.size or sheet.find(target.name) is not None:
-        targets = tables.encode_target(sheet, target)
-    rows = tables.imputed(tables.with_previous(inputs, targets), scale)
-    if not (lacking := tables.unknown(targets[:-1])):
-        return network.run(rows)
-    sheet.notes.append(
-        f"'{target.name}' has no value in {sheet.mention(lacking)}: went on from the prediction"
-    )
-    own = network.with_weights(network.weights)  # the caller's keeps its state
-    outputs = np.empty_like(targets)
-    after_a_gap = {row + 1 for row in lacking}
-    with np.errstate(all="ignore"):
-        for step, row in enumerate(rows):
-            if step in after_a_gap:
-                last = outputs[step - 1]
-                row[-target.width :] = (
-                    np.arange(target.width) == last.argmax() if target.categories else last
-                )
-            outputs[step] = own.step(row)
-    return outputs
+def _run_plain(network: Network, sheet: "Sheet") -> Floats:
+    from ngage.data.numbers import read_numbers
 
-
-def _run_plain(network: Network, sheet: Sheet) -> Floats:
     width = len(network.topology.inputs)
     if len(sheet.names) != width:
         raise sheet.error(
@@ -136,15 +140,18 @@ def _not_finite(rows: Floats) -> list[int]:
 
 
 def _answers(outputs: Floats, encoding: TableEncoding | None, notes: list[str]) -> Prediction:
-    count = outputs.shape[1]
-    if encoding is None and count > 1:
-        answers, names = outputs, [f"output {index + 1}" for index in range(count)]
-    elif encoding is None:
-        answers, names = outputs[:, 0], ["output"]
-    elif (target := encoding.target) is None:
-        answers, names = outputs.argmax(axis=1), ["unit"]
-    elif target.categories:
-        answers, names = np.array(target.categories, object)[outputs.argmax(axis=1)], [target.name]
+    columns: dict[str, Any] = {}
+    if encoding is None and outputs.shape[1] > 1:
+        names = tuple(f"output {index + 1}" for index in range(outputs.shape[1]))
+        return Prediction(outputs=outputs.tolist(), names=names, notes=tuple(notes))
+    if encoding is None:
+        columns["output"] = outputs[:, 0]
+    elif not encoding.targets:
+        columns["unit"] = outputs.argmax(axis=1)
     else:
-        answers, names = outputs[:, 0], [target.name]
-    return Prediction(outputs=answers.tolist(), names=tuple(names), notes=tuple(notes))
+        for (name, classes, _), span in zip(encoding.targets, spans(encoding.targets), strict=True):
+            own = outputs[:, span]
+            columns[name] = np.array(classes, object)[own.argmax(axis=1)] if classes else own[:, 0]
+    first, *others = (column.tolist() for column in columns.values())
+    rows = list(map(list, zip(first, *others, strict=True))) if others else first
+    return Prediction(outputs=rows, names=tuple(columns), notes=tuple(notes))

@@ -10,7 +10,7 @@ from ngage.network import Network
 from ngage.runs.history import History
 from ngage.tasks import Assessment
 
-FRONT = "front"
+FRONT, PREDICTIONS = "front", "held-out.json"
 
 
 def front_file(size: int) -> str:

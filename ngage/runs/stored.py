@@ -17,8 +17,10 @@ from ngage.network import fields as checked
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
 from ngage.runs.manifest import GRAMMAR, MANIFEST, Manifest, digest
-from ngage.runs.result import Ending, Result, TradeOff, front_file
-from ngage.tasks import Assessment
+from ngage.runs.result import PREDICTIONS, Ending, Result, TradeOff, front_file
+from ngage.tasks.assessment import Assessment, Predictions, read_predictions
+
+_MOST_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ class StoredRun:
         return History.read(self.path / HISTORY) if (self.path / HISTORY).exists() else History()
 
     @cached_property
+    def predictions(self) -> dict[str, Predictions]:
+        """For each target of a table, how the held-out rows were predicted."""
+        if not (path := self.path / PREDICTIONS).exists():
+            return {}
+        return checked.read(path, read_predictions, "the held-out predictions", _MOST_BYTES)
+
+    @cached_property
     def front(self) -> list[TradeOff]:
         if not self.result or self.runs:
             return []
@@ -103,7 +112,11 @@ class StoredRun:
 
     def has_done(self, settings: dict[str, Any]) -> bool:
         """Whether it came to its end under these settings, wherever its data lay then."""
-        return self.finished and settings | {"task": None} == self.settings | {"task": None}
+        given, own = (
+            {name: value for name, value in each.items() if value is not None and name != "task"}
+            for each in (settings, self.settings)
+        )
+        return self.finished and given == own
 
     def check_is_search(self, verb: str) -> None:
         if self.settings["command"] not in ("evolve", "train"):

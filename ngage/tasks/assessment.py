@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ngage.errors import NgageError
 from ngage.network import Floats
 
 _STANDARD_ERRORS = 2  # by which a lead must exceed zero to count
@@ -24,6 +25,28 @@ class Score(NamedTuple):
         return bool(gains.mean() > _STANDARD_ERRORS * error)
 
 
+class Predictions(NamedTuple):
+    """Held-out rows of one target, with no inputs."""
+
+    classes: tuple[str, ...]  # none for numbers
+    table: Floats  # rows of the truth and the prediction; or counts, by true and predicted class
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"classes": self.classes, "table": self.table.tolist()}
+
+
+def read_predictions(content: Any) -> dict[str, Predictions]:
+    found = {}
+    try:
+        for name, entry in content.items():
+            classes = tuple(map(str, entry["classes"]))
+            shape = (len(classes),) * 2 if classes else (-1, 2)
+            found[name] = Predictions(classes, np.array(entry["table"], float).reshape(shape))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise NgageError(f"the file is damaged ({error!s:.100}); delete it") from None
+    return found
+
+
 @dataclass(frozen=True, kw_only=True)
 class Assessment:
     """It never guides a search."""
@@ -34,8 +57,8 @@ class Assessment:
     held_out: float | None = None
     baselines: dict[str, float] = field(default_factory=dict)  # on the cases of `held_out`
     recall: dict[str, float] = field(default_factory=dict)  # for each class
-    # For each target of a table, the held-out truth and the predictions, for the report's picture.
-    predictions: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    # For each target of a table, for the report's picture.
+    predictions: dict[str, Predictions] = field(default_factory=dict, repr=False, compare=False)
 
     def beside(self, own: Score, baselines: Mapping[str, Score], spec: str = ".4f") -> Self:
         """With `own` as the held-out score, and lines on how it compares. `spec` formats scores."""

@@ -10,7 +10,7 @@ class Examples(NamedTuple):
     """Rows of inputs and targets. An episode runs `length` of them, from the initial state."""
 
     inputs: NDArray[np.float32]  # (rows, inputs)
-    targets: NDArray[np.float32]  # (rows, outputs)
+    targets: NDArray[np.float32]  # (rows, outputs); NaN where a step has none
     starts: NDArray[np.int64]  # the rows at which an episode may begin
     length: int
     episodes: int  # that each learner is shown in a generation

@@ -5,23 +5,38 @@ import re
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from ngage.data.sources import TABLE_SUFFIXES, is_frame
 from ngage.errors import NgageError, suggestion
 from ngage.tasks.parity import Parity
 from ngage.tasks.protocol import Task, TaskOptions
 
 ENTRY_POINT_GROUP = "ngage.tasks"
-TABLE_SUFFIXES = (".csv", ".tsv")
 CORPUS = "corpus.txt"  # the entry point for every file of that suffix
+_TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
 
 
 def find_task(task: object, options: TaskOptions | None = None) -> Task:
     options = options or TaskOptions()
     found = _find(task, options)
-    for option in ("target", "sequence", "strings"):
-        if getattr(options, option) not in (None, False) and option not in found.takes:
+    for option in (*_TABLE_OPTIONS, "strings"):
+        if getattr(options, option) and option not in found.takes:
             kind = "a named language" if option == "strings" else "a table"
             raise NgageError(f"--{option} is for a task that is {kind}, which {found.name} is not")
+    if isinstance(task, str | os.PathLike):
+        strings = {"strings": options.strings} if options.strings else {}
+        found.extras = found.extras | {"task": {"name": anchored(os.fspath(task)), **strings}}
     return found
+
+
+def anchored(task: str) -> str:
+    """The task's name, with any file's path made absolute."""
+    file = file_of(task)
+    return f"{Path(file).absolute()}{task.removeprefix(file)}" if file else task
+
+
+def runs_code(task: str) -> bool:
+    """Whether making the task would run or import code that its name chooses."""
+    return not task.lower().endswith((*TABLE_SUFFIXES, ".txt")) and ":" in task.removeprefix("gym:")
 
 
 def file_of(task: object) -> str | None:
@@ -43,10 +58,10 @@ def _find(task: object, options: TaskOptions) -> Task:
     if isinstance(task, Task):
         return task
     text = os.fspath(task) if isinstance(task, str | os.PathLike) else None
-    if text and text.lower().endswith(TABLE_SUFFIXES):
-        from ngage.tasks.tables import table_task
+    if is_frame(task) or (text and _is_table(text, options)):
+        from ngage.tasks.tables.task import table_task
 
-        return table_task(Path(text), options)
+        return table_task(task, options)
     if text and _is_corpus(text):
         return _offered(text, options)
     if text and text.startswith("gym:"):
@@ -69,7 +84,16 @@ def _offered(name: str, options: TaskOptions) -> Task:
         return kind.named(name, options)
     names = entry_points(group=ENTRY_POINT_GROUP).names - {CORPUS}
     hint = suggestion(name, [*names, "xor", "parity5"])
-    raise NgageError(f"unknown task '{name}'{hint or '; a file must end in .csv, .tsv or .txt'}")
+    raise NgageError(
+        f"unknown task '{name}'{hint or '; a file must end in .csv, .tsv, .xlsx, .gz or .txt'}"
+    )
+
+
+def _is_table(name: str, options: TaskOptions) -> bool:
+    """Excel saves "Unicode text" as .txt, which is otherwise a corpus."""
+    asked = any(getattr(options, option) for option in _TABLE_OPTIONS)
+    asked = asked or bool(options.network and "table" in options.network.extras)
+    return name.lower().endswith(TABLE_SUFFIXES) or (asked and _is_corpus(name))
 
 
 def _is_corpus(name: str) -> bool:

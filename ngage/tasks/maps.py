@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ngage.data.one_hot import OneHotRows
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network, Source, Topology
-from ngage.tasks.assessment import Assessment
+from ngage.tasks.assessment import Assessment, Score
 from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
@@ -70,7 +71,9 @@ class Map(Task):
     any_outputs = True
     patience = 3
 
-    def __init__(self, name: str, inputs: Floats, *, training: int, validation: int) -> None:
+    def __init__(
+        self, name: str, inputs: Floats | OneHotRows, *, training: int, validation: int
+    ) -> None:
         self.name, self.rows, self.inputs = name, inputs, inputs.shape[1]
         self.training, self.validation = training, validation
         # The usual rule of thumb: five units for each square root of the rows.
@@ -102,7 +105,11 @@ class Map(Task):
             f"quantisation error {quantisation:.4f} and topographic error {topographic:.4f} "
             f"on the {len(rows):,} {called}"
         )
-        return Assessment(summary=summary, held_out=quantisation)
+        prototypes = network.weights[Layout.of(network.topology).prototypes]
+        own = np.linalg.norm(rows - prototypes[network.run(rows).argmax(axis=1)], axis=1)
+        plain = np.linalg.norm(rows, axis=1)  # the training rows' mean is 0
+        baseline = {"mean": Score(float(plain.mean()), plain)}
+        return Assessment(summary=summary).beside(Score(quantisation, own), baseline)
 
     def _errors(self, network: Network, rows: Floats) -> Errors:
         return Layout.of(network.topology).errors(network.weights, rows, network.run(rows))

@@ -37,7 +37,7 @@ class Parity(Supervised):
 
     @cached_property
     def examples(self) -> Examples:
-        inputs, targets = (part.astype(np.float32, "C") for part in self.rows)
+        inputs, targets = (part[:].astype(np.float32, "C") for part in self.rows)
         rows = len(inputs)
         return Examples(
             inputs, targets, np.arange(rows), 1, episodes=max(128, 4 * rows), interval=4

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 
 
 # The keys of a network file that belong to the task that it last learned.
-_TASK_KEYS = ("scaling", "table", "sequence", "alphabet")
+_TASK_KEYS = ("scaling", "table", "sequence", "alphabet", "baselines", "task")
+
+Names = str | Sequence[str] | None
+"""One column of a table, or several."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +38,10 @@ class TaskOptions:
     """What a task may need to know of the run."""
 
     seed: int = 0
-    target: str | None = None
+    target: Names = None
+    exclude: Names = None
+    keep: Names = None
+    job: str | None = None
     sequence: bool = False
     strings: int | None = None
     network: Network | None = None  # the one that is to be trained or tested

@@ -6,14 +6,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ngage.network import Activation, Floats, Network, Topology
+from ngage.data.answers import run_apart
+from ngage.data.one_hot import OneHotRows, blocks
+from ngage.network import Activation, Floats, Integers, Network, Topology
+from ngage.network.table_encoding import Column
 from ngage.tasks.assessment import Assessment
+from ngage.tasks.baselines import Baselines
 from ngage.tasks.examples import Examples
 from ngage.tasks.protocol import Task
+from ngage.tasks.row_scores import assess_outputs
 
 if TYPE_CHECKING:
+    from ngage.engine.randomness import Stream
     from ngage.tasks.scorer import Scorer
 
+MOST_DENSE = 4_000_000  # inputs of all rows that are held at once
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
 _LEAST_ERROR = 1e-8
 _PRICE = 0.2  # of a trainable weight, in nats over all the validation rows
@@ -24,13 +31,8 @@ _WINDOW = 64  # steps of a sequence in one episode
 class Rows(NamedTuple):
     """Standardised inputs and targets. For classes, the targets are one-hot."""
 
-    inputs: Floats
-    targets: Floats
-
-
-def run_apart(network: Network, inputs: Floats) -> Floats:
-    """The outputs for rows that stand alone: each from the network's initial state."""
-    return network.run(inputs, resets=np.arange(len(inputs)))
+    inputs: Floats | OneHotRows
+    targets: Floats  # NaN at a step of a sequence that has none
 
 
 class Supervised(Task):
@@ -56,6 +58,13 @@ class Supervised(Task):
         self.name, self.rows, self.classes, self.sequence = name, rows, classes, sequence
         self.inputs, self.outputs = rows.inputs.shape[1], rows.targets.shape[1]
         self.training, self.validation = training, validation
+        labels = tuple(map(str, range(self.outputs)))
+        self.targets = (Column("y", labels),) if classes else tuple(Column(f"y{n}") for n in labels)
+        self.fed_back = np.zeros(self.outputs, bool)  # whether an output's last target is an input
+
+    @property
+    def is_series(self) -> bool:
+        return bool(self.fed_back.any())
 
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         from ngage.tasks.supervised_kernel import loss_scorer
@@ -68,12 +77,39 @@ class Supervised(Task):
 
     @cached_property
     def examples(self) -> Examples:
-        inputs, targets = (part[: self.training].astype(np.float32, "C") for part in self.rows)
-        length = min(_WINDOW, (self.training + 1) // 2) if self.sequence else 1
+        return self._examples(slice(self._held_at_once))
+
+    def drawn_examples(self, stream: "Stream") -> Examples:
+        """Where `examples` cannot hold all the training rows, a random part of them."""
+        from ngage.engine.randomness import generator_from
+
+        if self._held_at_once == self.training:
+            return self.examples
+        rng, count = generator_from(stream), self._held_at_once
+        if self.sequence:
+            return self._examples(np.arange(count) + rng.integers(self.training - count + 1))
+        return self._examples(rng.choice(self.training, count, replace=False))
+
+    @property
+    def _held_at_once(self) -> int:
+        if (
+            isinstance(self.rows.inputs, OneHotRows)
+            and self.rows.inputs.values.shape[1] < self.inputs
+        ):
+            return min(self.training, MOST_DENSE // self.inputs)
+        return self.training
+
+    def _examples(self, rows: slice | Integers) -> Examples:
+        picks = np.arange(self.training)[rows]
+        inputs = np.empty((len(picks), self.inputs), np.float32)
+        for part in blocks(*inputs.shape):
+            inputs[part] = self.rows.inputs[picks[part]]
+        targets = self.rows.targets[picks].astype(np.float32, "C")
+        length = min(_WINDOW, (len(picks) + 1) // 2) if self.sequence else 1
         return Examples(
             inputs,
             targets,
-            starts=np.arange(self.training - length + 1),
+            starts=np.arange(len(picks) - length + 1),
             length=length,
             episodes=math.ceil(min(2 * _MOST_SCORED, max(1_024, 4 * self.training)) / length),
             logits=self.classes,
@@ -102,6 +138,7 @@ class Supervised(Task):
         part = slice(self.training, self.validation)
         with np.errstate(all="ignore"):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])
+            losses = losses[~np.isnan(self.rows.targets[part, 0])]
             nats = losses.mean() if self.classes else np.log(losses.mean() + _LEAST_ERROR) / 2
         return -float(nats + _PRICE * len(network.topology.trainable) / len(losses))
 
@@ -112,25 +149,31 @@ class Supervised(Task):
 
     def assess_rows(self, network: Network, first: int, called: str) -> Assessment:
         """On the rows from `first` on. The summary says what they are `called`."""
-        part = slice(first, len(self.rows.inputs))
-        outputs, targets = self.predict(network, part), self.rows.targets[part]
-        if self.classes:
-            metric, value = "accuracy", (outputs.argmax(axis=1) == targets.argmax(axis=1)).mean()
-        else:
-            spread = ((targets - targets.mean(axis=0)) ** 2).sum()
-            if not spread:
-                return Assessment(
-                    summary=f"no R², as the targets do not vary on the {len(targets):,} {called}"
-                )
-            metric, value = "R²", 1 - ((outputs - targets) ** 2).sum() / spread
-        summary = f"{metric} {value:.4f} on the {len(targets):,} {called}"
-        return Assessment(summary=summary, held_out=float(value))
+        known = np.flatnonzero(~np.isnan(self.rows.targets[first:, 0]))
+        if not len(known):
+            return Assessment(summary=f"no score, as the {called} have no targets")
+        outputs, truth = self.answers(network, first)[known], self.rows.targets[first + known]
+        baselines = self.baselines.outputs(self, first + known)
+        return assess_outputs(outputs, baselines, truth, self.targets, called)
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        return Baselines.fit(self, self.validation)
+
+    def answers(self, network: Network, first: int) -> Floats:
+        """The outputs that are assessed, from a row on."""
+        return self.predict(network, slice(first, None))
 
     def predict(self, network: Network, part: slice) -> Floats:
         """The outputs for some rows. A sequence is always run from its start."""
+        inputs = self.rows.inputs
         if self.sequence:
-            return network.run(self.rows.inputs[: part.stop])[part]
-        return run_apart(network, self.rows.inputs[part])
+            return network.run(inputs[: part.stop])[part]
+        start, stop, _ = part.indices(len(inputs))
+        parts = (
+            inputs[start + b.start : start + b.stop] for b in blocks(stop - start, self.inputs)
+        )
+        return np.concatenate([run_apart(network, rows) for rows in parts])
 
     def losses(self, outputs: Floats, targets: Floats) -> Floats:
         """For each row, the cross-entropy in nats, or else the mean squared error."""

@@ -27,7 +27,7 @@ def loss_scorer(
     spread = 1 if sequence or (vectors >= lanes and rows < 4 * lanes) else lanes
     steps = math.ceil(rows / spread)
 
-    tables = (np.ones((rows, 1)), inputs, targets)
+    tables = (~np.isnan(targets[:, :1]), inputs, targets)
     columns = sum(table.shape[1] for table in tables) + targets.shape[1]  # and then the outputs
     data = aligned_zeros(_HEADER + steps * columns * lanes)
     data[:4], start = (rows, spread, logits, sequence), _HEADER

@@ -13,10 +13,11 @@ import pytest
 
 import ngage
 from ngage import Network, NgageError
+from ngage.data.numbers import read_numbers
+from ngage.data.reading import read_sheet
 from ngage.network import Activation
 from ngage.network.file_format import decode
 from ngage.network.table_encoding import Column, Split, TableEncoding
-from ngage.tasks.tables import cells
 from tests.support import GRAMMARS, command, networks
 
 NASTY = "=<script>\"'''\\N &lt;\n{{ 1 }}\\"
@@ -192,7 +193,7 @@ def table_network(target, sequence=False):
     inputs = {"mean": rng.random(width).tolist(), "spread": (rng.random(width) / 2 + 0.1).tolist()}
     scaling = {"inputs": inputs, "outputs": SCALE if target and not target.categories else None}
     header = tuple(column.name for column in columns)
-    table = TableEncoding(header, columns, target, sequence, Split(held_out=b"0"))
+    table = TableEncoding(header, columns, (target,) * bool(target), sequence, Split(held_out=b"0"))
     neurons = ["input"] * width + [TANH] * len(outputs)
     return build(neurons, links, list(outputs), scaling=scaling, **table.to_extras())
 
@@ -221,11 +222,15 @@ def test_python_answers_a_table_as_predict_does(target, sequence):
 
 def test_python_reads_cells_as_ngage_does():
     code = module(table_network(None))
-    assert (code["_MISSING"], code["_MISSING_NUMBER"]) == (cells._MISSING, cells._MISSING_NUMBER)
-    for cell in ["Aa", "ÉTÉ  x.", "01", "1,00", "1.5", "1.2e+3", "N/A", "\N{KELVIN SIGN}ilo"]:
-        assert code["_key"](cell) == cells.label_key(cell)
     number = code["COLUMNS"][0][0]
-    with pytest.raises(ValueError, match="not a plain number"):
+    for column in (["1,5", "1.234,5", "1.234"], ["$12", "($3)", "1,234.5"], ["3 lb", "4.5 lbs"]):
+        records = [{number: cell, "colour": "Red"} for cell in column]
+        with Path("new.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([records[0], *(record.values() for record in records)])
+        sheet = read_sheet("new.csv")
+        expected = read_numbers(sheet, 0).checked(sheet, 0)
+        assert code["_encoded"](records, code["COLUMNS"])[:, 0].tolist() == expected.tolist()
+    with pytest.raises(ValueError, match=r"could be 1\.234 or 1234"):
         code["predict"]([{number: "1,234", "colour": "Red"}])
     with pytest.raises(ValueError, match="column 'colour'"):
         code["predict"]([{number: 1}])

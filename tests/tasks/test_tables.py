@@ -208,8 +208,6 @@ def test_a_series_is_predicted_from_its_past_alone():
     outputs = ngage.predict(network, save(text + "NA\nNA\n")).outputs
     past = [network.scaling.inputs.mean[0], *SIZES, outputs[-2]]
     np.testing.assert_allclose(network.run(np.c_[past])[:, 0], outputs)
-    with pytest.raises(NgageError, match=r"row 3, column 'day'.*oldest first"):
-        task_of(with_column("day", [f"{2080 - n}-01-01" for n in range(60)]), sequence=True)
 
 
 def test_the_dynamics_are_in_the_users_units():

@@ -16,12 +16,13 @@ class Names(NamedTuple):
         """From its table or its alphabet, or else by number."""
         inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
         if table := TableEncoding.of(network.extras, network.topology):
-            columns = list(table.columns)
-            if table.sequence:
-                columns[-1] = columns[-1]._replace(name=f"previous {columns[-1].name}")
-            if table.target is None:
-                return cls(_spread(columns), [f"unit {index}" for index in range(outputs)])
-            return cls(_spread(columns), list(table.target.categories or [table.target.name]))
+            previous = (c._replace(name=f"previous {c.name}") for c in table.previous)
+            names = _spread([*table.present, *previous])
+            if len(table.targets) == 1 and table.targets[0].categories:
+                return cls(names, list(table.targets[0].categories))
+            return cls(
+                names, _spread(table.targets) or [f"unit {index}" for index in range(outputs)]
+            )
         symbols = network.extras.get("alphabet")
         if isinstance(symbols, list) and len(symbols) == inputs == outputs:
             return cls(list(map(str, symbols)), list(map(str, symbols)))
@@ -34,6 +35,6 @@ class Names(NamedTuple):
 def _spread(columns: Iterable[Column]) -> list[str]:
     return [
         name if category is None else f"{name}={category}"
-        for name, categories in columns
+        for name, categories, _ in columns
         for category in categories or [None]
     ]

@@ -1,10 +1,12 @@
 """A Python file that needs only numpy. A user's text enters it only as a string literal."""
 
+import inspect
 from typing import Any
 
 import jinja2
 import numpy as np
 
+from ngage.network import cells
 from ngage.network.export.names import Names
 from ngage.network.export.plan import Plan
 from ngage.network.export.seal import BLANK_SEAL
@@ -31,6 +33,7 @@ def render(network: Network) -> bytes:
         rows_apart=network.extras.get("sequence") is False,
         names=Names.of(network),
         plan=plan,
+        cells=inspect.getsource(cells).partition("NamedTuple\n")[2].strip(),
         activations={layer.activation for layer in plan.layers},
     )
     return code.encode()

@@ -1,23 +1,45 @@
 """Arrays of numbers as a task, for a caller who does their own testing: nothing is held out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ngage.data import splitting
+from ngage.data.one_hot import fit_scale, one_hot
 from ngage.network import Floats
 from ngage.network.scaling import Scaling
+from ngage.network.table_encoding import Column, TableEncoding
 from ngage.tasks.supervised import Rows, Supervised
-from ngage.tasks.tables import splitting
-from ngage.tasks.tables.preparation import fit_scale
 
 FEWEST_ROWS = 3  # that leave one for validation
 
 
-def array_task(inputs: Floats, targets: Floats, *, classes: bool, seed: int) -> Supervised:
-    """Both are (rows, columns), finite and in the user's units. Classes are one-hot."""
-    strata = targets.argmax(axis=1) if classes else np.zeros(len(targets), np.int64)
-    order, training, validation = splitting.part(strata, seed, np.zeros(len(targets), bool))
-    scaling = Scaling(fit_scale(inputs), None if classes else fit_scale(targets))
-    targets = scaling.outputs.standardise(targets) if scaling.outputs else targets
-    rows = Rows(scaling.inward(inputs)[order], targets[order])
-    task = Supervised("arrays", rows, training=training, validation=validation, classes=classes)
+def array_task(
+    inputs: Floats, answers: Floats, targets: Sequence[Column], names: Sequence[str], seed: int
+) -> Supervised:
+    """`answers` has a number or the place of a class for each target.
+
+    If the inputs have `names`, the network finds them by those in a file.
+    """
+    rows, classes = len(inputs), bool(targets[0].categories)
+    columns = tuple(map(Column, names or [""] * inputs.shape[1]))
+    strata = splitting.Strata(
+        answers[:, 0].astype(int) if classes else np.zeros(rows, int), np.arange(rows)
+    )
+    held, outputs = np.zeros(rows, bool), one_hot(answers, targets)
+    order, training, validation = splitting.part(strata, seed, held)
+    scaling = Scaling(fit_scale(inputs, columns), None if classes else fit_scale(answers, targets))
+    wanted = scaling.outputs.standardise(outputs) if scaling.outputs else outputs
+    task = Supervised(
+        "arrays",
+        Rows(scaling.inward(inputs)[order], wanted[order]),
+        training=training,
+        validation=validation,
+        classes=classes,
+    )
     task.extras = scaling.to_extras() | {"sequence": False}
+    if names:
+        hashes = splitting.row_hashes([np.hstack([inputs, outputs])], False)
+        header, split = (*names, *(t.name for t in targets)), splitting.record(seed, hashes, held)
+        task.extras |= TableEncoding(header, columns, tuple(targets), False, split).to_extras()
     return task

@@ -1,142 +1,192 @@
 """A table as a task: regression, classification, a time series or a map."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
+from typing import Any
 
-from ngage.errors import NgageError
-from ngage.network import Network
-from ngage.network.table_encoding import Column, TableEncoding
-from ngage.tasks.assessment import Assessment
+import numpy as np
+
+from ngage.data.answers import table_outputs
+from ngage.data.encoding import carried_forward
+from ngage.data.one_hot import OneHotRows, one_hot
+from ngage.data.preparation import Prepared, prepare_again, prepare_new
+from ngage.data.reading import read_sheet
+from ngage.data.selection import Wishes
+from ngage.errors import NgageError, counted
+from ngage.network import Floats, Network
+from ngage.network.cells import folded
+from ngage.network.table_encoding import TableEncoding, spans
+from ngage.tasks.assessment import Assessment, Predictions
+from ngage.tasks.baselines import Baselines
 from ngage.tasks.maps import Map
 from ngage.tasks.protocol import Task, TaskOptions
-from ngage.tasks.supervised import Rows, Supervised
-from ngage.tasks.tables.cells import folded
-from ngage.tasks.tables.encoding import imputed, present_columns
-from ngage.tasks.tables.preparation import Prepared, prepare_again, prepare_new
-from ngage.tasks.tables.sheet import Sheet, read_sheet
+from ngage.tasks.supervised import MOST_DENSE, Rows, Supervised
+from ngage.tasks.tables.notes import describe
 
-_SHOWN = 8  # names in a note
+_WARM_UP = 32  # steps of a sequence, or a quarter of a short one
+_MOST_PLOTTED = 1_000
 
 
 class _Table(Task):
     """Adds to an assessment what only the table knows."""
 
-    takes = ("target", "sequence")
-    validation: int
-    length: int
+    takes = ("target", "exclude", "keep", "job", "sequence")
+    prepared: Prepared
     assess_rows: Callable[[Network, int, str], Assessment]
-    whole = False  # the table is new to the network, and is only there to be scored
     remarks: tuple[str, ...] = ()
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
+        encoding, (order, _, used) = self.prepared.encoding, self.prepared.parts
+        warm = min(_WARM_UP, -(-len(order) // 4)) * (
+            encoding.sequence and not self.prepared.is_known
+        )
         found = Assessment(summary="no held-out score: the network has used these rows")
-        if self.validation < self.length:
-            found = super().assess(network, up_to)  # type: ignore[safe-super]
-        lines = [found.summary, *self.remarks]
-        if self.whole and self.validation:
-            overall = self.assess_rows(network, 0, "rows").summary
-            lines.insert(1, f"{overall}, of which the network has used {self.validation:,}")
-        return replace(found, summary="\n".join(lines))
+        if (first := max(used, warm)) < len(order):
+            found = self.assess_rows(network, first, "held-out rows")
+        lines = [found.summary]
+        if used and not self.prepared.is_known:
+            overall, *beside = self.assess_rows(network, warm, "rows").summary.split("\n")
+            lines.append(f"{overall}, of which the network has used {max(0, used - warm):,}")
+            lines += beside * (found.held_out is None)
+        if warm > used:
+            lines.append(
+                f"the first {counted(warm, 'row')} only warm the state up, and are not scored"
+            )
+        if names := " and ".join(f"'{target.name}'" for target in encoding.previous):
+            lines.append(f"one step ahead: each prediction uses the true previous value of {names}")
+        return replace(found, summary="\n".join([*lines, *self.remarks]))
 
 
 class _SupervisedTable(_Table, Supervised):
-    pass
+    stored: Baselines | None = None
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        return self.stored or Baselines.fit(self, self.validation or len(self.rows.inputs))
+
+    def finish(self, network: Network) -> Network:
+        finished = super().finish(network)
+        finished.extras |= self.baselines.to_extras()
+        return finished
+
+    def assess_rows(self, network: Network, first: int, called: str) -> Assessment:
+        found = super().assess_rows(network, first, called)
+        return replace(found, predictions=self._plotted(network, first))
+
+    def answers(self, network: Network, first: int) -> Floats:
+        """Just as `predict` finds them, but standardised."""
+        scale, outputs = self.prepared.scaling.outputs, self._outputs(network, first)
+        return scale.standardise(outputs) if scale else outputs
+
+    def _outputs(self, network: Network, first: int) -> Floats:
+        encoding, scaling, inputs, _, (order, *_), _ = self.prepared
+        scaled = Network(network.topology, network.weights, scaling.to_extras())
+        if encoding.sequence:
+            return table_outputs(scaled, encoding, inputs)[first:]
+        return table_outputs(scaled, encoding, inputs[order[first:]])
+
+    def _plotted(self, network: Network, first: int) -> dict[str, Predictions]:
+        outputs, truth = (
+            self._outputs(network, first),
+            self.prepared.targets[self.prepared.parts.order[first:]],
+        )
+        rows, found = np.flatnonzero(~np.isnan(truth).any(axis=1)), {}
+        for target, span, each in zip(self.targets, spans(self.targets), truth.T, strict=True):
+            if target.categories:
+                counts = np.zeros((target.width, target.width))
+                np.add.at(counts, (each[rows].astype(int), outputs[rows, span].argmax(axis=1)), 1)
+                found[target.name] = Predictions(target.categories, counts)
+            else:
+                shown = rows[:: -(-len(rows) // _MOST_PLOTTED) or 1]
+                found[target.name] = Predictions((), np.c_[each[shown], outputs[shown, span]])
+        return found
 
 
 class _MapTable(_Table, Map):
     pass
 
 
-def table_task(path: Path, options: TaskOptions) -> Task:
+def table_task(source: object, options: TaskOptions) -> Task:
     """Raises `NgageError`, naming the row and column, for what cannot be read without a guess."""
-    network, target = options.network, options.target
-    if target is not None and not isinstance(target, str):
-        raise NgageError(f"target must be the name of a column, not {target!r:.60}")
+    network, wishes = options.network, _wishes(options)
     encoding = network and TableEncoding.of(network.extras, network.topology)
-    whole = False
     if network and network.scaling and encoding:
-        _check_same_job(encoding, options)
-        sheet = read_sheet(path, encoding.header)
-        prepared, same = prepare_again(
-            sheet, encoding, network.scaling, options.seed, options.testing
-        )
-        whole = options.testing and not same
+        _check_same_job(encoding, wishes)
+        sheet = read_sheet(source, encoding.header)
+        prepared = prepare_again(sheet, encoding, network.scaling, options.seed, options.testing)
     elif options.testing:
         raise NgageError("the network has not learned from a table; train it on one first")
     else:
-        sheet = read_sheet(path, [target] if target else [])
-        if options.sequence and target is None:
-            if len(sheet.names) > 1:
-                raise sheet.error("--sequence needs --target, the column to predict")
-            target = sheet.names[0]
-        prepared = prepare_new(sheet, target, options.sequence, options.seed)
-    task = _task(str(path), prepared)
-    task.length, task.whole = len(sheet.rows), whole
-    task.extras = task.extras | prepared.scaling.to_extras() | prepared.encoding.to_extras()
-    task.notes = (*_describe(sheet, prepared), *dict.fromkeys(sheet.notes), *task.notes)
+        sheet = read_sheet(source, wishes.target)
+        prepared = prepare_new(sheet, wishes, options.seed)
+    task = _task(sheet.source, prepared)
+    task.prepared = prepared
+    task.extras = prepared.scaling.to_extras() | prepared.encoding.to_extras()
+    if options.testing and network and isinstance(task, _SupervisedTable):
+        task.stored = Baselines.of(network.extras, task)
+        if not (task.stored or task.validation):
+            sheet.notes.append("the baselines are fitted to these very rows, which favours them")
     if options.testing:  # a test prints its summary and no notes
         task.remarks = tuple(dict.fromkeys(sheet.notes))
+    else:
+        task.notes = (*describe(sheet, prepared), *dict.fromkeys(sheet.notes))
     return task
 
 
-def _check_same_job(encoding: TableEncoding, options: TaskOptions) -> None:
-    target = encoding.target
-    if options.target is not None and (not target or folded(options.target) != folded(target.name)):
-        job = f"predicts '{target.name}'" if target else "is a map"
-        raise NgageError(f"the network {job}; leave out --target, or evolve a new one")
-    if options.sequence and not encoding.sequence:
-        raise NgageError("the network did not learn from a sequence; leave out --sequence")
+def _wishes(options: TaskOptions) -> Wishes:
+    given: dict[str, Any] = {}
+    for option in ("target", "exclude", "keep"):
+        value = getattr(options, option)
+        names = () if value is None else (value,) if isinstance(value, str) else value
+        if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
+            raise NgageError(f"{option} must be the name of a column, or a list, not {value!r:.60}")
+        given[option] = tuple(names)
+    return Wishes(**given, job=options.job, sequence=options.sequence)
+
+
+def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
+    targets, inputs = (
+        {folded(c.name) for c in each} for each in (encoding.targets, encoding.present)
+    )
+    names = " and ".join(f"'{target.name}'" for target in encoding.targets)
+    jobs = {"classification" if target.categories else "regression" for target in encoding.targets}
+    conflicts = {
+        "target": wishes.target and set(map(folded, wishes.target)) != targets,
+        "exclude": inputs.intersection(map(folded, wishes.exclude)),
+        "keep": not inputs.issuperset(map(folded, wishes.keep)),
+        "job": wishes.job and {wishes.job} != jobs,
+        "sequence": wishes.sequence and not encoding.sequence,
+    }
+    for option in filter(conflicts.__getitem__, conflicts):
+        job = f"predicts {names}" if names else "is a map"
+        raise NgageError(
+            f"the network {job} as it learned to; leave out --{option}, or evolve a new one"
+        )
 
 
 def _task(name: str, prepared: Prepared) -> _Table:
-    encoding, scaling, inputs, targets, (order, training, validation) = prepared
-    inputs = scaling.inward(imputed(inputs, scaling.inputs))[order]
-    if encoding.target is None:
+    encoding, scaling, values, answers, (order, training, validation), _ = prepared
+    values = values[order]
+    for previous in values.T[len(encoding.present) :]:  # while it learns, for speed
+        previous[:] = carried_forward(previous)
+    lazy = OneHotRows(values, encoding.columns, scaling.inputs)
+    inputs = lazy if np.prod(lazy.shape) > MOST_DENSE else lazy[:]
+    if not encoding.targets:
         return _MapTable(name, inputs, training=training, validation=validation)
+    targets = one_hot(answers[order], encoding.targets)
     targets = scaling.outputs.standardise(targets) if scaling.outputs else targets
-    return _SupervisedTable(
+    targets[np.isnan(targets).any(axis=1)] = np.nan
+    task = _SupervisedTable(
         name,
-        Rows(inputs, targets[order]),
+        Rows(inputs, targets),
         training=training,
         validation=validation,
-        classes=bool(encoding.target.categories),
+        classes=len(encoding.targets) == 1 and bool(encoding.targets[0].categories),
         sequence=encoding.sequence,
     )
-
-
-def _describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
-    encoding, (order, training, validation) = prepared.encoding, prepared.parts
-    target, inputs = encoding.target, _listing([_named(c) for c in present_columns(encoding)])
-    if target is None:
-        yield f"a map of {inputs}"
-    else:
-        job = f"regression of '{target.name}'"
-        if target.categories:
-            job = f"classification of '{target.name}' into {_listing(target.categories)}"
-        if encoding.sequence:
-            inputs = f"its value one row earlier{' and this row of ' * bool(inputs)}{inputs}"
-        yield f"{job}, from {inputs}"
-    yield (
-        f"rows{', in order of time' * encoding.sequence}: {training:,} for training, "
-        f"{validation - training:,} for validation, {len(order) - validation:,} held out"
+    task.targets = encoding.targets
+    task.fed_back = np.repeat(
+        [t in encoding.previous for t in task.targets], [t.width for t in task.targets]
     )
-    for place, label in enumerate((target and target.categories) or ()):
-        members = prepared.targets[:, place]
-        if members.any() and not members[order[:training]].any():
-            rows = sheet.mention(members.nonzero()[0].tolist())
-            yield f"no training row has the class '{label}' of {rows}: it is scored, not learned"
-        elif members.sum() == 1:
-            rows = sheet.mention(members.nonzero()[0].tolist())
-            yield f"the class '{label}' is only in {rows}: it is learned, not scored"
-
-
-def _named(column: Column) -> str:
-    if not column.categories:
-        return column.name
-    return f"{column.name} (one-hot: {_listing([c or 'missing' for c in column.categories])})"
-
-
-def _listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
+    return task

@@ -2,16 +2,15 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.network import Floats
+from ngage.network import Floats, Integers, Mask
 from ngage.network.table_encoding import Split
 
-Mask = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint32]
 _HASH = np.dtype("<u4")
 _CONTEXT = 16  # a step in time is known by this many, since single steps recur
@@ -23,38 +22,54 @@ class Parts(NamedTuple):
     validation: int
 
 
-def hold_out(strata: Integers | None, seed: int, unseen: Mask) -> Mask:
+class Strata(NamedTuple):
+    """For rows that stand alone."""
+
+    classes: Integers  # each is shared out in proportion
+    groups: Integers  # for each row, the first that it must stay with
+
+
+def hold_out(strata: Strata | None, seed: int, unseen: Mask) -> Mask:
     """A fifth of the rows, or as many as are unseen. With no strata, the last of a sequence."""
-    count, held = round(len(unseen) / 5), np.zeros_like(unseen)
+    held = np.zeros_like(unseen)
     if strata is None:
-        held[max(len(held) - count, np.flatnonzero(~unseen).max(initial=-1) + 1) :] = True
-    else:
-        rows = np.flatnonzero(unseen)
-        held[rows[_draw(strata[rows], count, np.random.default_rng([seed, 0]))]] = True
-    return held
+        start = len(held) - round(len(held) / 5)
+        held[max(start, np.flatnonzero(~unseen).max(initial=-1) + 1) :] = True
+        return held
+    firsts = np.unique(strata.groups)
+    free = np.setdiff1d(firsts, strata.groups[~unseen])
+    count, rng = round(len(firsts) / 5), np.random.default_rng([seed, 0])
+    held[free[_draw(strata.classes[free], count, rng)]] = True
+    return held[strata.groups]
 
 
-def part(strata: Integers | None, seed: int, held: Mask) -> Parts:
+def part(strata: Strata | None, seed: int, held: Mask) -> Parts:
     """A quarter of the rows that are not held out are for validation."""
     rest = np.flatnonzero(~held)
     count = round(len(rest) / 4)
     if strata is not None:
-        rng = np.random.default_rng([seed, 1])
-        judges = _draw(strata[rest], count, rng)
-        rest = np.concatenate(
-            [rng.permutation(np.delete(rest, judges)), rng.permutation(rest[judges])]
-        )
+        firsts, rng = np.unique(strata.groups[rest]), np.random.default_rng([seed, 1])
+        judges = _draw(strata.classes[firsts], round(len(firsts) / 4), rng)
+        shuffled = [rng.permutation(np.delete(firsts, judges)), rng.permutation(firsts[judges])]
+        places = np.empty(len(held), int)
+        places[np.concatenate(shuffled)] = np.arange(len(firsts))
+        count = int(np.count_nonzero(places[strata.groups[rest]] >= len(shuffled[0])))
+        rest = rest[np.argsort(places[strata.groups[rest]], kind="stable")]
     return Parts(np.concatenate([rest, np.flatnonzero(held)]), len(rest) - count, len(rest))
 
 
-def row_hashes(rows: Floats, sequence: bool) -> Hashes:
-    """They depend on the values alone, not on how the file was saved."""
-    values = np.ascontiguousarray(np.nan_to_num(rows, nan=np.inf) + 0.0, "<f8")
-    hashes = np.array([zlib.crc32(row.tobytes()) for row in values], _HASH)
+def row_hashes(blocks: Iterable[Floats], sequence: bool) -> Hashes:
+    """Of the rows, a block at a time. They depend on the values, not on how they were saved."""
+    found: list[int] = []
+    for block in blocks:
+        values = np.ascontiguousarray(np.where(np.isnan(block), np.inf, block + 0.0), "<f8")
+        found += map(zlib.crc32, values)
+    hashes = np.array(found, _HASH)
     if sequence:
         ends = range(1, len(hashes) + 1)
-        windows = (hashes[max(0, end - _CONTEXT) : end] for end in ends)
-        return np.array([zlib.crc32(window.tobytes()) for window in windows], _HASH)
+        return np.array(
+            [zlib.crc32(hashes[max(0, end - _CONTEXT) : end].data) for end in ends], _HASH
+        )
     return hashes
 
 

@@ -1,0 +1,45 @@
+"""Tells rows that were copied from rows that repeat by nature, as those of few categories do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ngage.network import Floats, Integers
+from ngage.network.table_encoding import Column
+
+_FEWEST_MEASURED, _FEWEST = 10, 32  # distinct rows; fewer are the cases of a small table
+_STANDARD_ERRORS = 3
+
+
+def groups_of_copies(values: Floats, columns: Sequence[Column]) -> Integers:
+    """For each row of inputs, the first that it is a copy of; if chance explains them, itself."""
+    rows = np.arange(len(values))
+    if not columns or len(np.unique(values[:, 0])) == len(rows):
+        return rows
+    hashes = pl.DataFrame(values, orient="row").hash_rows().to_numpy()
+    _, firsts, group, counts = np.unique(hashes, True, True, True)
+    if len(firsts) == len(rows) or _by_nature(values[firsts], columns, len(rows)):
+        return rows
+    # One row that far outnumbers the others is the usual case, such as all zeros.
+    usual = (counts > 10 * counts.mean()) & (counts > len(rows) / 20)
+    return np.where(usual[group], rows, firsts[group])
+
+
+def _by_nature(distinct: Floats, columns: Sequence[Column], rows: int) -> bool:
+    """Whether so many rows would repeat as often if each column were drawn on its own."""
+    chance, measured = np.ones(len(distinct)), False
+    for column, values in zip(columns, distinct.T, strict=True):
+        levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+        if len(levels) == len(distinct) and all(other.categories for other in columns):
+            return True  # the others only follow from this one
+        shares, known = counts / len(distinct), levels[~np.isnan(levels)]
+        if not column.categories and len(known) > max(2, len(distinct) / 2):
+            # A measurement could have had any value at its precision.
+            shares = np.minimum(shares, counts * np.diff(known).min() / np.ptp(known))
+            measured = True
+        chance *= shares[level]
+    expected = (rows * chance).clip(1e-12)  # for each distinct row, by Poisson's law
+    repeats = (expected / -np.expm1(-expected) - 1).sum().clip(0)
+    few = len(distinct) <= (_FEWEST_MEASURED if measured else _FEWEST)
+    return bool(few or rows - len(distinct) <= repeats + _STANDARD_ERRORS * np.sqrt(repeats))

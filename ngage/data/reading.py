@@ -1,0 +1,196 @@
+"""Finds the table in a file as people save it: its header, and which rows are data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ngage.data.delimited import DELIMITERS, SAMPLE, Grid, read_grid
+from ngage.data.sheet import Sheet, mention, stripped
+from ngage.data.sources import is_frame, read_text
+from ngage.errors import NgageError, as_path, counted
+from ngage.network import Integers
+from ngage.network.cells import as_number, as_quantity, folded, is_missing
+
+_SUMMARY = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|(?:1/|\D)\S{0,11}(?: \D\S{0,2})?|")
+
+Row = tuple[str, ...]
+
+
+def read_sheet(source: object, expected: Collection[str] = ()) -> Sheet:
+    """`expected` has names that the header should hold, which tell it from a title."""
+    if is_frame(source):
+        return _from_frame(source)
+    path = as_path(source, "a table's path, or a DataFrame")
+    try:
+        text, notes = read_text(path)
+        grid = read_grid(text)
+        header, rows = _find_table(grid, {folded(name) for name in expected}, notes)
+    except NgageError as error:
+        raise NgageError(f"{path}: {error}") from None
+    unbroken = rows[-1] - rows[0] < len(rows)
+    cells = grid.cells[int(rows[0]) : int(rows[-1]) + 1] if unbroken else grid.cells[rows]
+    titles = (*header, *[""] * (cells.width - len(header)))
+    kept = [(t, c) for t, c in zip(titles, cells, strict=True) if t or (stripped(c) != "").any()]
+    names, columns = _names([title for title, _ in kept]), [column for _, column in kept]
+    return Sheet(str(path), grid.delimiter, names, bool(header), columns, rows + 1, notes)
+
+
+def _from_frame(frame: Any) -> Sheet:
+    if isinstance(frame, pl.DataFrame):
+        columns = [c if c.dtype.is_numeric() else _as_text(c.to_list()) for c in frame]
+    else:
+        if any(frame.index.names) or frame.index.dtype.kind == "M" or hasattr(frame.index, "freq"):
+            frame = frame.reset_index(allow_duplicates=True)  # the index holds data, such as dates
+        columns = [
+            pl.Series(values)
+            if (values := c.to_numpy()).dtype.kind in "iuf"
+            else _as_text(c.astype(object).where(c.notna(), None))
+            for _, c in frame.items()
+        ]
+    if not (columns and len(frame)):
+        raise NgageError("the DataFrame is empty")
+    names = _names(list(map(str, frame.columns)))
+    return Sheet("the DataFrame", ",", names, True, columns, np.arange(len(frame)) + 1, [])
+
+
+def _as_text(values: Any) -> pl.Series:
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _names(titles: Sequence[str]) -> tuple[str, ...]:
+    return tuple(" ".join(title.split()) or f"column {i + 1}" for i, title in enumerate(titles))
+
+
+def _find_table(grid: Grid, expected: set[str], notes: list[str]) -> tuple[Row, Integers]:
+    """The header, which is empty if there is none, and the rows of data, counted from 0."""
+    everything = np.arange(len(grid.widths))
+    blank = _rows_like(grid, ("",) * grid.cells.width)
+    rows = np.delete(everything, blank)
+    opening = _rows(grid, rows[:SAMPLE])
+    if not any(cell.strip(DELIMITERS) for row in opening for cell in row):
+        raise NgageError("the file is empty")
+    start, has_header = _top(opening, expected)
+    head, number = opening[start], rows[start] + 1
+    first = start + has_header
+    first += has_header and _has_units(opening[first:])
+    data = _without_remarks(grid, rows[first:], head, has_header)
+    if not len(data):
+        raise NgageError(f"there are no rows of data under the header, row {number}")
+    if len(data) + has_header < len(rows):
+        skipped = np.setdiff1d(rows, np.append(data, rows[start])) + 1
+        notes.append(f"skipped as titles, units, remarks or totals: {mention(skipped.tolist())}")
+    among = (blank >= (number if has_header else data[0])) & (blank < data[-1])
+    if empty := (blank[among] + 1).tolist():
+        hint = "; write NA for a missing value" * (len(head) == 1)
+        notes.append(f"skipped as empty: {mention(empty, 50)}{hint}")
+    if not has_header:
+        notes.append(f"there is no header: row {number} is data")
+    _check_widths(grid, data, head, number)
+    return head if has_header else (), data
+
+
+def _check_widths(grid: Grid, data: Integers, head: Row, number: int) -> None:
+    # Empty cells at the end of the first row are columns only if the other rows have them too.
+    named = max(index for index, cell in enumerate(head) if cell) + 1
+    width = max(named, min(len(head), grid.widths[data].min()))
+    wrong = grid.widths < width
+    for extra in grid.cells.get_columns()[width:]:
+        wrong |= (stripped(extra) != "").to_numpy()
+    for row in data[wrong[data]][:1]:
+        raise NgageError(
+            f"row {row + 1} has {counted(grid.widths[row], 'cell')}, but row {number} has {width}; "
+            f"give it one for each column, and quote any that holds {grid.delimiter!r}"
+        )
+
+
+def _rows(grid: Grid, rows: Integers) -> list[Row]:
+    return [
+        tuple((cell or "").strip() for cell in cells[:width])
+        for cells, width in zip(grid.cells[rows].rows(), grid.widths[rows], strict=True)
+    ]
+
+
+def _rows_like(grid: Grid, cells: Row) -> Integers:
+    rows = np.flatnonzero((stripped(grid.cells[:, 0]) == cells[0]).to_numpy())
+    for column, cell in enumerate(cells):
+        if len(rows):
+            rows = rows[(stripped(grid.cells[:, column][rows]) == cell).to_numpy()]
+    return rows
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell]
+
+
+def _top(rows: list[Row], expected: set[str]) -> tuple[int, bool]:
+    """Where the table starts, and whether that is with a header."""
+    widest = max(len(_filled(row)) for row in rows)
+    # The index that pandas writes has no name.
+    wide = [i for i, row in enumerate(rows) if 2 * len(_filled(row)) + (not row[0]) > widest]
+    names = {name for name in expected if not as_number(name)}
+    for index in wide[:10]:
+        if names & set(map(folded, rows[index])):
+            return index, True
+    usual = Counter(len(rows[index]) for index in reversed(wide)).most_common(1)[0][0]
+    first = next(index for index in wide if len(rows[index]) == usual)
+    if _is_header(rows[first], rows[first + 1 :]):
+        return first, True
+    while first and any(map(as_number, rows[first - 1])):
+        first -= 1
+    if first and len(_filled(rows[first - 1])) > 1:
+        return first - 1, True
+    return first, False
+
+
+def _is_header(row: Row, below: list[Row]) -> bool:
+    words = [
+        i for i, c in enumerate(row) if not (as_number(c) or is_missing(c, among_numbers=True))
+    ]
+    numbered = [cell for cell in row if as_number(cell)]
+    if not numbered:
+        return bool(words)
+    if below and len(numbered) > 2 and numbered == list(map(str, range(len(numbered)))):
+        return True  # as pandas names the columns of an array
+    return any(_holds_numbers(below, column) for column in words)
+
+
+def _holds_numbers(rows: list[Row], column: int) -> bool:
+    return 2 * sum(bool(as_number("".join(row[column : column + 1]))) for row in rows) > len(rows)
+
+
+def _has_units(body: list[Row]) -> bool:
+    """Whether the first row has no number, but a unit above most columns of numbers."""
+    if len(body) < 2 or any(map(as_quantity, body[0])):
+        return False
+    above = [cell for column, cell in enumerate(body[0]) if _holds_numbers(body[1:20], column)]
+    units = [cell for cell in above if not is_missing(cell, among_numbers=True)]
+    others = (cell for row in body[1:] for cell in row if not is_missing(cell, among_numbers=True))
+    return bool(units) and all(map(_UNIT.fullmatch, above)) and set(body[0]).isdisjoint(others)
+
+
+def _without_remarks(grid: Grid, rows: Integers, head: Row, has_header: bool) -> Integers:
+    """Without comments and repeats of the header, and without footnotes and totals at the end."""
+    remark = np.zeros(len(grid.widths), bool)
+    if has_header and not as_number(_filled(head)[0]):
+        remark[_rows_like(grid, head)] = True
+    if len(_filled(head)) == 1:
+        return rows[~remark[rows]]
+    alone = np.flatnonzero(grid.widths == 1)
+    remark[alone] = stripped(grid.cells[:, 0][alone]).str.starts_with("#").to_numpy()
+    rows = rows[~remark[rows]]
+    while len(rows) > 1:
+        [last] = _rows(grid, rows[-1:])
+        first, *others = _filled(last)
+        footnote = not others and first == last[0] and not as_number(first)
+        footnote = footnote and (len(last) == 1 or (" " in first and not first[0].isdigit()))
+        if not (footnote or _SUMMARY.fullmatch(first)):
+            break
+        if (stripped(grid.cells[:, last.index(first)][rows[:-1]]) == first).any():
+            break
+        rows = rows[:-1]
+    return rows

@@ -1,0 +1,141 @@
+"""What the text of one cell means. A Python export holds a copy, so it imports nothing of ours."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+_MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "\\n"])
+# Among labels these may be labels.
+_MISSING_NUMBER = _MISSING | {"none", "missing", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."}
+_GROUPERS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_CURRENCIES = "$€£¥₹"
+_DRESSED = re.compile(rf"([+-]?)([{_CURRENCIES}]?)\s*([+-]?[\d.,].*?)\s?([{_CURRENCIES}%]?)")
+_MEASURE = re.compile(r"(.*?[\d.])\s?(°|°?[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)\.?")
+_OTHER_MARK = {".": ",", ",": "."}
+# By decimal mark: numbers with nothing else, and numbers whose digits are grouped.
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+        rf"|[+-]?[1-9]\d{{0,2}}(?:[{other}{_GROUPERS}]\d{{3}})+(?:[{mark}]\d*)?"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+
+# In lower case: hours, minutes, seconds, "a" or "p", and the sign, hours and minutes of a zone.
+CLOCK = (
+    r"t?(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?"
+    r" ?(?:z|utc|gmt|[cemp][desm]{1,2}t)? ?(?:([+-])(\d\d):?(\d\d)?)?"
+)
+# These replacements, in turn, leave only the fields of a date, with one space between them.
+DATE_SPELLINGS = (
+    (CLOCK, " "),
+    (r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b", " "),
+    *((f"q{index + 1}", month) for index, month in enumerate(["jan", "apr", "jul", "oct"])),
+    (
+        r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+        r"(?:t?ember|r?uary|ober|ust|ch|il|[eyt])?",
+        r" \1 ",
+    ),
+    (r"(\d)(?:st|nd|rd|th|m)", r"\1 "),
+    (r"(\d)w", r"\1 w"),
+    (r"[-/.,_\s]+", " "),
+    (r"^ | $", ""),
+)
+
+
+class Number(NamedTuple):
+    readings: dict[str, float]  # for each decimal mark under which the cell is a number
+    unit: str  # a currency's sign, %, a word or nothing
+
+    def value(self, mark: str | None) -> float:
+        """Raises `ValueError` if that takes a guess."""
+        values = set(self.readings.values())
+        if mark is None and len(values) > 1:
+            raise ValueError(
+                f"could be {min(values, key=abs):g} or {max(values, key=abs):g}; write the column "
+                "with no thousands separator, or add a 0 to its decimals"
+            )
+        return self.readings[mark] if mark in self.readings else values.pop()
+
+
+def as_number(cell: str) -> Number | None:
+    """`1,234` has two readings that differ, `12` two that agree, and `1,5` has one."""
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if cell.startswith("(") and cell.endswith(")"):  # an accountant's negative
+        cell = f"-{cell[1:-1]}"
+    elif cell.endswith("-"):
+        cell = f"-{cell[:-1]}"
+    if not (match := _DRESSED.fullmatch(cell)):
+        return None
+    sign, before, digits, after = match.groups()
+    bare, readings = sign + digits, {}
+    for mark, other in _OTHER_MARK.items():
+        if _NUMBER[mark].fullmatch(bare):
+            value = float(re.sub(f"[{other}{_GROUPERS}]", "", bare).replace(",", "."))
+            readings[mark] = value / 100 if after == "%" else value
+    return Number(readings, before + after) if readings else None
+
+
+def as_quantity(cell: str) -> Number | None:
+    """A number, which may have a word for its unit. `1 Year` and `2 years` have the same."""
+    if len(cell) > 100:
+        return None
+    if (number := as_number(cell)) or not (match := _MEASURE.fullmatch(cell)):
+        return number
+    unit = match[2].lower().removesuffix("s") if len(match[2]) > 2 else match[2]
+    number = as_number(match[1])
+    return number and number._replace(unit=number.unit + unit)
+
+
+def decimal_mark(cells: Sequence[str], others: Iterable[Sequence[str]], usual: str) -> str | None:
+    """As a column's numbers show it, or else those of other columns. None if in doubt.
+
+    `usual` is the table's delimiter, which tells what a lone point usually is.
+    """
+    marks, commas = _marks_shown(cells), "," in "".join(cells)
+    if not marks and not commas and usual == ",":
+        return "."
+    marks = marks or {mark for other in others for mark in _marks_shown(other)}
+    if not marks and not commas and usual != ";":
+        return "."
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _marks_shown(cells: Sequence[str]) -> set[str]:
+    """The decimal marks of the numbers that can be read in only one way."""
+    text, marks = "".join(cells), set[str]()
+    present = ("." in text) + ("," in text)
+    for cell in cells if present else ():
+        if (number := as_quantity(cell)) and len(number.readings) == 1:
+            marks.update(number.readings)
+            if len(marks) == present:
+                break
+    return marks
+
+
+def whole_date(form: str) -> tuple[str, str]:
+    """For a `strptime` format that may lack a year or a day: text to append, and the new format."""
+    lacking = {"%Y %y %G": "2000", "%m %b %V": "1", "%d %V": "1"}
+    added = {k[:2]: v for k, v in lacking.items() if not any(f in form for f in k.split())}
+    if "%V" in form:
+        added["%u"] = "1"
+    return "".join(f"|{value}" for value in added.values()), "|".join([form, *added])
+
+
+def is_missing(cell: str, *, among_numbers: bool = False) -> bool:
+    return cell.lower() in (_MISSING_NUMBER if among_numbers else _MISSING)
+
+
+def folded(name: str) -> str:
+    """Text without its letter case, its spare white space and its choice of code points."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def label_key(cell: str) -> str | float:
+    """One category has one key: `1` and `1.0`, `Red` and `red`, but not `Aa` and `AA`."""
+    if is_missing(cell):
+        return ""
+    if re.fullmatch(r"[+-]?\d{1,15}(?:[.,]0\d?)?|[+-]?\d\.\d+[eE]\+\d+", cell):
+        return float(cell.replace(",", "."))
+    return folded(cell).removesuffix(".") if len(cell) > 2 else cell

@@ -1,0 +1,152 @@
+"""Simple models of rows with targets, to set beside a network. All is in standardised units."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ngage.data.one_hot import blocks
+from ngage.errors import NgageError
+from ngage.network import Floats, Integers
+
+if TYPE_CHECKING:
+    from ngage.tasks.supervised import Supervised
+
+_MOST_VALUES = 3_000_000  # that are not zero, in the rows of a fit
+_MOST_LAGS, _LONGEST_SEASON = 12, 1_000
+_ITERATIONS = 300
+
+
+class Baselines(NamedTuple):
+    """The key `baselines` of a network file, with which `test` needs no training rows."""
+
+    mean: Floats  # of each output
+    linear: Floats  # (inputs, then each lag's outputs, then 1; outputs)
+    lags: tuple[int, ...]  # of a series; the network's own inputs hold lag 1
+    season: int  # 0 unless it is a series
+
+    @classmethod
+    def fit(cls, task: "Supervised", end: int) -> "Baselines":
+        """To the rows before `end`."""
+        targets = task.rows.targets[:end]
+        rows, season = np.flatnonzero(~np.isnan(targets[:, 0])), 0
+        model = cls(targets[rows].mean(axis=0), np.empty(0), (), season)
+        if task.is_series:
+            season = _season(model._past(task)[:end])
+            lags = {*range(2, min(_MOST_LAGS, end // 10) + 1), season, season + 1}
+            model = model._replace(lags=tuple(sorted(lags)), season=season)
+            rows = rows[min(max(lags), len(rows) // 2) :][::-1]  # the latest matter most
+        return model._replace(linear=model._fit_linear(task, rows))
+
+    @classmethod
+    def of(cls, extras: Mapping[str, Any], task: "Supervised") -> "Baselines | None":
+        """Those among a network's extra keys, if any. Raises `NgageError` if they are damaged."""
+        if (entry := extras.get("baselines")) is None:
+            return None
+        try:
+            lags, season = tuple(map(int, entry["lags"])), int(entry["season"])
+            mean, linear = (np.array(entry[key], float) for key in ("mean", "linear"))
+            features = task.inputs + len(lags) * task.outputs + 1
+            if not all(0 <= lag <= _LONGEST_SEASON + 1 for lag in (season, *lags)):
+                raise ValueError("a lag is out of range")
+            return cls(
+                mean.reshape(task.outputs), linear.reshape(features, task.outputs), lags, season
+            )
+        except (LookupError, TypeError, ValueError) as error:
+            raise NgageError(f'"baselines" of the network is damaged: {error!s:.100}') from None
+
+    def to_extras(self) -> dict[str, Any]:
+        return {
+            "baselines": {key: np.array(value).tolist() for key, value in self._asdict().items()}
+        }
+
+    def outputs(self, task: "Supervised", rows: Integers) -> dict[str, Floats]:
+        """Each baseline's, by its name."""
+        constant = "majority class" if all(t.categories for t in task.targets) else "mean"
+        found, past = {constant: np.tile(self.mean, (len(rows), 1))}, self._past(task)
+        parts = (self._features(task, past, rows[part]) for part in blocks(len(rows), task.inputs))
+        linear = np.concatenate([part @ self.linear[:-1] for part in parts]) + self.linear[-1]
+        if not self.season:
+            return found | {"linear model": linear}
+        # Labels are not known for the row before, so the constant stands in for them.
+        last, seasonal = (
+            np.where(task.fed_back, _lagged(past, rows, lag), self.mean) for lag in (1, self.season)
+        )
+        linear += self._start(task, past, rows)
+        return found | {"no change": last, "last season": seasonal, "linear autoregression": linear}
+
+    def _past(self, task: "Supervised") -> Floats:
+        """The targets that later rows may use, each gap filled with the last that is known."""
+        targets = task.rows.targets
+        if not task.is_series:
+            return targets
+        known = np.where(np.isnan(targets[:, 0]), 0, np.arange(len(targets)))
+        return np.asarray(np.nan_to_num(targets[np.maximum.accumulate(known)]) * task.fed_back)
+
+    def _start(self, task: "Supervised", past: Floats, rows: Integers) -> Floats | float:
+        """A series' model gives the change, so that its penalty draws it towards no change."""
+        return _lagged(past, rows, 1) if self.season and not task.classes else 0.0
+
+    def _features(self, task: "Supervised", past: Floats, rows: Integers) -> Floats:
+        return np.hstack([task.rows.inputs[rows], *(_lagged(past, rows, lag) for lag in self.lags)])
+
+    def _fit_linear(self, task: "Supervised", rows: Integers) -> Floats:
+        from scipy import sparse
+
+        past, parts, usual, count = self._past(task), list[Any](), np.empty(0), 0
+        for part in blocks(len(rows), task.inputs):
+            features = self._features(task, past, rows[part])
+            usual = usual if parts else np.median(features, axis=0)  # makes one-hot sparse
+            parts.append(sparse.csr_array(np.c_[features - usual, np.ones(len(features))]))
+            if (count := count + parts[-1].nnz) > _MOST_VALUES:
+                break
+        design = sparse.vstack(parts)
+        rows = rows[: design.shape[0]]
+        wanted = task.rows.targets[rows] - self._start(task, past, rows)
+        weights = (_logistic if task.classes else _ridge)(design, wanted)
+        weights[-1] -= usual @ weights[:-1]
+        return weights
+
+
+def _lagged(past: Floats, rows: Integers, lag: int) -> Floats:
+    """Before the start of a series, its first value stands in."""
+    return np.where(rows[:, np.newaxis] > 0, past[np.maximum(rows - lag, 0)], 0.0)
+
+
+def _season(past: Floats) -> int:
+    """The lag, from 2, at which the series differs least from itself and less than beside it."""
+    recent = past[-10 * _LONGEST_SEASON :]
+    lags = np.arange(1, min(_LONGEST_SEASON, len(recent) // 3) + 2)
+    # Variances, so that a trend counts against no lag.
+    errors = np.array([(recent[lag:] - recent[:-lag]).var(axis=0).sum() for lag in lags])
+    dips = np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:])) + 1
+    if not len(dips):
+        return 2
+    return int(lags[dips[errors[dips] <= 1.2 * errors[dips].min() + 1e-12][0]])  # not a multiple
+
+
+def _ridge(design: Any, targets: Floats) -> Floats:
+    from scipy.sparse.linalg import lsmr
+
+    rows, features = design.shape
+    options = {"damp": features / rows, "atol": 1e-9, "btol": 1e-9, "maxiter": _ITERATIONS}
+    return np.column_stack([lsmr(design, each, **options)[0] for each in targets.T])
+
+
+def _logistic(design: Any, targets: Floats) -> Floats:
+    """With a standard normal prior on each weight but the intercepts."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    shape = design.shape[1], targets.shape[1]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(shape)
+        logs = log_softmax(design @ weights, axis=1)
+        gradient = design.T @ (np.exp(logs) - targets)
+        gradient[:-1] += weights[:-1]
+        return (weights[:-1] ** 2).sum() / 2 - (logs * targets).sum(), gradient.ravel()
+
+    options = {"maxiter": _ITERATIONS // 3, "ftol": 1e-6}
+    fit = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(fit.x.reshape(shape))

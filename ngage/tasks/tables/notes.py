@@ -1,0 +1,79 @@
+"""What a run says about the job that a table sets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ngage.data.preparation import Prepared
+from ngage.data.sheet import Sheet
+from ngage.errors import listing
+from ngage.network import Floats
+from ngage.network.table_encoding import Column
+
+_SHOWN = 8  # categories of one column
+_MOST_TRIED, _FEWEST_TRIED = 2_000, 10  # rows on which a column is tried alone
+_TELLING = 0.02  # of a constant's error: a column that leaves less gives the target away
+
+
+def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
+    encoding, (order, training, validation) = prepared.encoding, prepared.parts
+    inputs = [_named(column) for column in encoding.present]
+    inputs += [f"{target.name} one row earlier" for target in encoding.previous]
+    jobs = " and ".join(map(_job, encoding.targets))
+    yield f"{jobs + ', from' if jobs else 'a map of'} {', '.join(inputs)}"
+    time = " and ".join(f"'{column.name}'" for column in encoding.time or ())
+    ordered = f", in order of time by {time}" if time else ", in the file's order"
+    yield (
+        f"rows{ordered * encoding.sequence}: {training:,} for training, "
+        f"{validation - training:,} for validation, {len(order) - validation:,} held out"
+    )
+    for target, answers in zip(encoding.targets, prepared.targets.T, strict=True):
+        for place, label in enumerate(target.categories or ()):
+            rows = np.flatnonzero(members := answers == place)
+            where = sheet.mention(rows)
+            if len(rows) and not members[order[:training]].any():
+                yield f"no training row has the class '{label}' of {where}: it is only scored"
+            elif len(rows) == 1:
+                yield f"the class '{label}' is only in {where}: it is learned, not scored"
+        parts = np.split(order[:validation], [training])
+        learned, tried = (rows[~np.isnan(answers[rows])][:_MOST_TRIED] for rows in parts)
+        if len(tried) < _FEWEST_TRIED or len(encoding.columns) == 1:
+            continue
+        for column, values in zip(encoding.present, prepared.inputs.T, strict=False):
+            if _gives_away(
+                values[learned], answers[learned], values[tried], answers[tried], target
+            ):
+                yield (
+                    f"'{column.name}' alone gives '{target.name}' away; if it will not be known "
+                    f"when you predict, --exclude it"
+                )
+
+
+def _gives_away(x: Floats, y: Floats, new_x: Floats, new_y: Floats, target: Column) -> bool:
+    """Whether the rows with the nearest values of one column predict new rows almost perfectly."""
+    # A value that is missing for one class alone tells as much as any.
+    below = np.nan_to_num(x).min() - np.ptp(np.nan_to_num(x)) - 1
+    x, new_x = np.nan_to_num(x, nan=below), np.nan_to_num(new_x, nan=below)
+    levels, level, counts = np.unique(x, return_inverse=True, return_counts=True)
+    if not target.categories:
+        error = ((np.interp(new_x, levels, np.bincount(level, y) / counts) - new_y) ** 2).mean()
+        return bool(error < _TELLING * new_y.var())
+    votes = np.zeros((len(levels), target.width))
+    np.add.at(votes, (level, y.astype(int)), 1)
+    nearest = np.interp(new_x, levels, np.arange(len(levels))).round().astype(int)
+    wrong = np.count_nonzero(votes.argmax(axis=1)[nearest] != new_y)
+    return bool(wrong < 2 * _TELLING * (len(new_y) - np.bincount(new_y.astype(int)).max()))
+
+
+def _job(target: Column) -> str:
+    if target.categories:
+        return f"classification of '{target.name}' into {listing(target.categories, _SHOWN)}"
+    return f"regression of '{target.name}'"
+
+
+def _named(column: Column) -> str:
+    if not column.categories:
+        return column.name
+    return (
+        f"{column.name} (one-hot: {listing([c or 'missing' for c in column.categories], _SHOWN)})"
+    )

@@ -1,0 +1,140 @@
+"""A table's held-out score is true, and stands beside simple baselines."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+import ngage
+from tests.data.samples import TABLES, evolve, held_out, notes, task_of, write
+from tests.support import command
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(1000, 3)).round(4)
+COLUMNS = dict(zip("abc", X.T, strict=True))
+
+
+def is_parted(task):
+    """Whether no inputs are in two of the three parts."""
+    parts = np.split(task.rows.inputs, [task.training, task.validation])
+    distinct = [{row.tobytes() for row in part} for part in parts]
+    return sum(map(len, distinct)) == len(set.union(*distinct))
+
+
+@pytest.mark.parametrize(
+    ("rows", "copies"),
+    [
+        (X[:100], 8),
+        (X[:100, :1], 8),
+        (X[:15], 8),
+        (X[:300], 2),
+        (RNG.integers(2, size=(300, 14)), 3),
+        (RNG.integers(1, 6, size=(200, 6)), 4),
+    ],
+    ids=range(6),
+)
+def test_copies_stay_on_one_side(rows, copies):
+    table = {f"x{n}": np.tile(each, copies) for n, each in enumerate(rows.T)}
+    task = task_of(
+        table
+        | {"id": range(len(rows) * copies), "y": np.tile(RNG.choice([*"uv"], len(rows)), copies)}
+    )
+    assert is_parted(task)
+    assert len(task.rows.inputs) - task.validation == pytest.approx(len(rows) * copies / 5, 0.1)
+
+
+@pytest.mark.parametrize("levels", [(2, 2), (5, 4, 6), (50,), (10, 10, 10)])
+def test_rows_of_a_few_categories_are_parted_as_ever(levels):
+    table = {f"x{n}": RNG.integers(count, size=1000) for n, count in enumerate(levels)}
+    task = task_of(table | {"y": X[:, 0]})
+    assert (task.training, task.validation) == (600, 800)
+    assert "repeat" not in notes(task)
+
+
+@pytest.mark.parametrize("kind", ["table", "copies", "series"])
+def test_shuffled_labels_score_no_more_than_chance(kind):
+    scores = []
+    for seed in range(5):
+        source = {"a": X[:400, 0], "y": np.random.default_rng(seed).choice([*"uv"], 400)}
+        source = TABLES / "repeated-rows.csv" if kind == "copies" else source
+        result = evolve(source, "modular", seed=seed, sequence=kind == "series")
+        scores.append(result.assessment.held_out)
+        assert not result.solved
+    assert np.mean(scores) < 0.58
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_exact_table_is_learned(seed):
+    network = ngage.evolve("backprop", TABLES / "xor40.csv", target="y", seed=seed).network
+    cases = write({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    assert ngage.predict(network, cases).outputs == [*"0110"]
+
+
+def test_a_classifiers_baselines_and_recall(capsys):
+    y = np.where(X @ [1, -1, 0] + RNG.normal(size=1000) > 1, "yes", "no")
+    result = evolve(COLUMNS | {"y": y}, out="run")
+    found, rows = result.assessment, held_out(result.network)
+    linear = LogisticRegression().fit(np.delete(X, rows, 0), np.delete(y, rows))
+    due = {
+        "majority class": np.mean(y[rows] == "no"),
+        "linear model": linear.score(X[rows], y[rows]),
+    }
+    assert found.baselines == pytest.approx(due, abs=0.006)
+    answers = np.array(ngage.predict("run", write(COLUMNS, "new.csv")).outputs)[rows]
+    assert found.held_out == np.mean(answers == y[rows])
+    assert found.recall == pytest.approx(
+        {c: np.mean(answers[y[rows] == c] == c) for c in ("no", "yes")}
+    )
+    assert "no better than the baseline 'linear model'" in found.summary
+    assert "'majority class'" not in found.summary
+    tested = json.loads(command(capsys, "test", "run", "--json")[1])
+    assert tested["baselines"] == found.baselines == ngage.StoredRun.open("run").result["baselines"]
+    page = ngage.write_report("run").read_text("utf-8")
+    for text in ("Baselines: majority class", "Recall by class", "true y", "no better than"):
+        assert text in page
+
+
+def test_a_new_file_meets_the_baselines_of_the_training_rows():
+    y = X @ [3, 0, 1] + 4 * X[:, 1] ** 2 + 50
+    result = evolve(write(COLUMNS | {"y": y}, rows=slice(900)), generations=6)
+    used = np.delete(np.arange(900), held_out(result.network))
+    found = ngage.assess(result.network, write(COLUMNS | {"y": y}, "new.csv", slice(900, None)))
+    linear = LinearRegression().fit(X[used], y[used]).score(X[900:], y[900:])
+    mean = 1 - np.mean((y[900:] - y[used].mean()) ** 2) / y[900:].var()
+    assert found.baselines == pytest.approx({"mean": mean, "linear model": linear}, abs=1e-3)
+    assert "no better" not in found.summary
+
+
+def test_rare_positives_and_noise_are_no_better_than_a_constant():
+    rare = evolve(COLUMNS | {"y": (RNG.random(1000) < 0.02).astype(int)}).assessment
+    assert "no better than the baseline 'majority class'" in rare.summary
+    assert rare.recall["1"] == 0
+    assert (
+        "no better than the baseline 'mean'"
+        in evolve(COLUMNS | {"y": RNG.normal(size=1000)}).assessment.summary
+    )
+
+
+def test_a_series_has_its_own_baselines():
+    steps = np.arange(300)
+    y = steps / 2 + np.tile(RNG.normal(0, 5, 12), 25) + RNG.normal(0, 0.2, 300)
+    found = evolve({"y": y}, "srn", sequence=True).assessment
+
+    def r2(lag):
+        return 1 - np.mean((y[240:] - y[240 - lag : -lag]) ** 2) / y[240:].var()
+
+    assert found.baselines["no change"] == pytest.approx(r2(1))
+    assert found.baselines["last season"] == pytest.approx(r2(12))
+    assert found.baselines["linear autoregression"] > 0.995
+    assert "'linear autoregression'" in found.summary
+
+
+def test_the_runs_of_a_series_share_their_data():
+    series = evolve(COLUMNS | {"y": X[:, 0] + RNG.normal(size=1000)}, runs=3, out="series")
+    assert len({tuple(held_out(one.network)) for one in series.results}) == 1
+    assert len({one.fitness for one in series.results}) == 3
+    again = evolve("t.csv", seed=series.best.seed, data_seed=series.seed)
+    assert again.network == series.network
+    assert "--data-seed 1" in ngage.StoredRun.open(Path("series/run-002")).command
