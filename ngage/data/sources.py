@@ -56,8 +56,9 @@ def _from_workbook(path: Path, notes: list[str]) -> str:
         if sum(member.file_size for member in members.infolist()) > MAX_FILE_BYTES:
             raise NgageError(_TOO_LARGE)
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            sheets = [s for s in map(book.get_sheet_by_name, book.sheet_names) if s.height]
+        with CalamineWorkbook.from_path(path) as book:
+            every = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            sheets = [sheet for sheet in every if sheet.height]
             rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
     except CalamineError as error:
         raise NgageError(f"cannot read it: {error}") from None

@@ -25,6 +25,8 @@ _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks 
 _LEAST_ERROR = 1e-8
 _PRICE = 0.2  # of a trainable weight, in nats over all the validation rows
 _DECAY = 2.0  # the precision of a Gaussian prior on each connection
+# The two count as if there were at least so many rows, or a small table would get a constant.
+_FEWEST_PRICED, _FEWEST_DECAYED = 20, 400
 _WINDOW = 64  # steps of a sequence in one episode
 
 
@@ -115,7 +117,7 @@ class Supervised(Task):
             logits=self.classes,
             learners=1,
             interval=4,
-            decay=_DECAY / self.training,
+            decay=_DECAY / max(self.training, _FEWEST_DECAYED),
         )
 
     def for_refit(self) -> "Supervised | None":
@@ -140,7 +142,7 @@ class Supervised(Task):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])
             losses = losses[~np.isnan(self.rows.targets[part, 0])]
             nats = losses.mean() if self.classes else np.log(losses.mean() + _LEAST_ERROR) / 2
-        return -float(nats + _PRICE * len(network.topology.trainable) / len(losses))
+        return -float(nats + _PRICE * len(network.topology.trainable) / max(len(losses), _FEWEST_PRICED))
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         if self.validation == len(self.rows.inputs):
