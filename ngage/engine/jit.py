@@ -4,12 +4,14 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 
+from ngage.engine.kernel_cache import KernelCache
 from ngage.interrupts import deferring_ctrl_c
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,10 +30,9 @@ def kernel(signature: Any = None) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         # Numba names a cache file after the function, and notices changes to its file alone.
         function.__qualname__ += "_" + _fingerprint(Path(inspect.getfile(function)).parent)
-        try:
-            dispatcher = njit(cache=True, **_OPTIONS)(function)
-        except RuntimeError:  # no folder is writable
-            dispatcher = njit(**_OPTIONS)(function)
+        dispatcher = njit(**_OPTIONS)(function)
+        with suppress(RuntimeError):  # no folder is writable
+            dispatcher._cache = KernelCache(function)
         dispatcher.compile = _uninterrupted(dispatcher.compile)
         if signature is not None:
             dispatcher.compile(signature)

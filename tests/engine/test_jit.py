@@ -40,6 +40,35 @@ def test_kernels_run_where_nothing_is_writable():
     assert run_caller(1, **blocked) == run_caller(1, **blocked) == ["2", "0"]
 
 
+def flip_bytes(path):
+    content = bytearray(path.read_bytes())
+    start = len(content) // 8
+    content[start : start + 64] = bytes(byte ^ 0xFF for byte in content[start : start + 64])
+    path.write_bytes(content)
+
+
+def block(path):
+    """A folder in a file's place can be neither read nor replaced, even by root."""
+    path.unlink()
+    path.mkdir()
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_cache_file_that_cannot_be_used_is_compiled_again(suffix):
+    def run():
+        return run_caller(1, NUMBA_CACHE_DIR="cache")
+
+    run()
+    [path] = Path("cache").rglob(f"*.{suffix}")
+    for kept in (0, path.stat().st_size // 2):
+        os.truncate(path, kept)
+        assert run() == ["2", "0"]
+    flip_bytes(path)
+    assert (run(), run()) == (["2", "0"], ["2", "1"])
+    block(path)
+    assert run() == ["2", "0"]
+
+
 INTERRUPTED = """
 import signal
 from numba.extending import overload
