@@ -31,6 +31,7 @@ _OPTIONS = (
     *("optimizer", "sigma", "elite", "learning_rate", "truncation", "sgd", "no_restarts"),
     *("scale_odds", "symbol_odds", "transmission"),
 )
+_GENOME = {"tree", "network", "learner"}
 
 
 class _Fittest(base.Fitness):  # type: ignore[misc]
@@ -39,18 +40,26 @@ class _Fittest(base.Fitness):  # type: ignore[misc]
 
 @dataclass
 class Individual:
-    """Two are equal when their trees and weights are."""
+    """Two are equal when their trees and weights are. Only `Genetics` can change those."""
 
     tree: Tree = field(repr=False)
     network: Network  # with the best weights so far, in the user's units
     learner: Learner = field(repr=False, compare=False)
     fitness: base.Fitness = field(compare=False)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _GENOME and name in vars(self):
+            raise NgageError(
+                f"an individual's {name} cannot be set, as its tree and weights belong together; "
+                "use mate or mutate, or put a clone of the other individual in its place"
+            )
+        super().__setattr__(name, value)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """The tree and the learner never change, so a clone can share them."""
         clone = copy(self)
-        clone.network = copy(self.network)  # which has a state of its own for `step`
-        for name in vars(self).keys() - {"tree", "network", "learner"}:
+        vars(clone)["network"] = copy(self.network)  # which has a state of its own for `step`
+        for name in vars(self).keys() - _GENOME:
             setattr(clone, name, deepcopy(getattr(self, name), memo))
         return clone
 
@@ -120,7 +129,7 @@ class Genetics:
         with self._turn:
             for _spell in range(spells):
                 learner, _ = practise(learner, optimizer, self.task, optimizer.spell, lambda: False)
-        individual.learner, individual.network = learner, self.task.finish(learner.network)
+        self._update(individual, individual.tree, learner)
         return (learner.fitness, learner.network.topology.size)[: len(individual.fitness.weights)]
 
     def _child_of(self, *parents: Individual) -> Member | None:
@@ -134,9 +143,12 @@ class Genetics:
 
     def _become(self, individual: Individual, child: Member | None) -> Individual:
         if child:
-            individual.tree, individual.learner = child.blueprint.tree, child.learner
-            individual.network = self.task.finish(child.learner.network)
+            self._update(individual, child.blueprint.tree, child.learner)
         return individual
+
+    def _update(self, individual: Individual, tree: Tree, learner: Learner) -> None:
+        network = self.task.finish(learner.network)
+        vars(individual).update(tree=tree, network=network, learner=learner)
 
     def __reduce__(self) -> NoReturn:
         raise NgageError(

@@ -97,6 +97,17 @@ def test_a_tables_network_gives_the_users_units():
     assert one.network.run([[10]])[0, 0] == pytest.approx(1060, abs=5)
 
 
+@pytest.mark.parametrize("name", ["tree", "network", "learner"])
+def test_a_part_of_an_individual_cannot_be_set(name):
+    genetics = Genetics("layered", "xor")
+    one, other = genetics.individual(), genetics.individual()
+    for each in (one, deepcopy(one), pickle.loads(pickle.dumps(one))):
+        with pytest.raises(NgageError, match=f"{name} cannot be set"):
+            setattr(each, name, getattr(other, name))
+        each.age, each.fitness = 1, other.fitness
+        assert (each, each.age) == (one, 1)
+
+
 def test_bad_input():
     with pytest.raises(NgageError, match="no option 'workers'"):
         Genetics("scn", workers=2)
