@@ -17,7 +17,7 @@ from cfl.languages import Move
 from cfl.proof.region import Fact, Region
 from cfl.proof.samples import Samples
 from cfl.proof.system import Point, Step, System
-from cfl.proof.terms import ONE, Form, Formula, Value, example, term, value_in
+from cfl.proof.terms import ONE, Form, Formula, Value, all_of, example, real, term, value_in
 from cfl.proof.verdict import Deadline
 
 
@@ -51,7 +51,7 @@ class Invariant:
     def __init__(self, system: System, samples: Samples, detail: Detail, deadline: Deadline):
         self.system, self.samples, self._detail, self._deadline = system, samples, detail, deadline
         self._forms, self._guesses = self._bounded_forms(), self._growth_limits()
-        self._next = [z3.Real(f"y{index}") for index in range(len(system.start))]
+        self._next = [real(f"y{index}") for index in range(len(system.start))]
         groups = defaultdict(list)
         for prefix, (phase, point) in samples.reached.items():
             groups[self._place(phase, prefix, point)].append(point)
@@ -70,14 +70,14 @@ class Invariant:
         before = [fixed.get(index, variable) for index, variable in enumerate(system.variables)]
         for move in system.moves(place.phase):
             self._deadline.left()
-            given = z3.And(region.formula(system.variables), system.enabled(move, before))
+            given = all_of(region.formula(system.variables), system.enabled(move, before))
             yield Transition(move, before, given, system.step(move, before))
 
     def _take_in(self, source: Place, transition: Transition) -> None:
         """Grow regions until they hold every state that the transition leads to."""
         move, _, given, (after, _) = transition
         phase, history = str(move.to), self._recent(source.history + move.symbol)
-        leads = z3.And([y == term(value) for y, value in zip(self._next, after, strict=True)])
+        leads = all_of([y == term(value) for y, value in zip(self._next, after, strict=True)])
         while True:
             targets = [r for p, r in self.regions.items() if p[:2] == (phase, history)]
             outside = [z3.Not(region.formula(self._next)) for region in targets]

@@ -5,6 +5,7 @@ from functools import partial
 from os import PathLike
 
 from cfl.languages import LANGUAGES, CounterLanguage
+from cfl.proof.isolation import isolated
 from cfl.proof.replay import refutation
 from cfl.proof.strings import short_strings
 from cfl.proof.verdict import Deadline, Proof, UndecidedError, Verdict
@@ -27,22 +28,29 @@ def prove(network: Network | str | PathLike[str], task: str, *, seconds: float =
         raise NgageError(f"'{task}' is not a named language{suggestion(str(task), LANGUAGES)}")
     if not seconds > 0:
         raise NgageError(f"the time for a proof must be above 0 seconds, not {seconds}")
+    loaded, language = Network.of(network), LANGUAGES[task]
+    alphabet = alphabet_for(loaded, language.alphabet, task)
+    replay = partial(refutation, loaded, language, alphabet)
+
+    def attempt() -> Proof:
+        from cfl.proof.circuit import Circuit
+        from cfl.proof.deduction import deduce
+
+        if refuted := replay(short_strings(language)):
+            return refuted
+        try:
+            if not isinstance(language, CounterLanguage):
+                raise UndecidedError(f"{task} needs a stack, and a proof covers only counters")
+            return deduce(Circuit(loaded, alphabet), language, replay, Deadline(seconds))
+        except UndecidedError as error:
+            return Proof(Verdict.UNKNOWN, str(error))
+
+    proof = isolated(attempt)
+    if proof.verdict is not Verdict.UNKNOWN:
+        return proof
 
     from cfl.examination import examine
-    from cfl.proof.circuit import Circuit
-    from cfl.proof.deduction import deduce
 
-    network = Network.of(network)
-    language = LANGUAGES[task]
-    alphabet = alphabet_for(network, language.alphabet, task)
-    replay = partial(refutation, network, language, alphabet)
-    if refuted := replay(short_strings(language)):
-        return refuted
-    try:
-        if not isinstance(language, CounterLanguage):
-            raise UndecidedError(f"{task} needs a stack, and a proof covers only counters")
-        return deduce(Circuit(network, alphabet), language, replay, Deadline(seconds))
-    except UndecidedError as error:
-        up_to = min(_LONGEST_TESTED, math.isqrt(_TEST_WORK // network.topology.size))
-        failure = examine(network, language, up_to).first_failure
-        return replay([] if failure is None else [failure]) or Proof(Verdict.UNKNOWN, str(error))
+    up_to = min(_LONGEST_TESTED, math.isqrt(_TEST_WORK // loaded.topology.size))
+    failure = examine(loaded, language, up_to).first_failure
+    return replay([] if failure is None else [failure]) or proof

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-import z3
-
 from cfl.proof.system import Point
-from cfl.proof.terms import ONE, ZERO, Form, Formula, Value, evaluate, term
+from cfl.proof.terms import ONE, ZERO, Form, Formula, Value, all_of, evaluate, term
 
 # A bound that is broken moves out to the next of these, and then goes: so growth comes to an end.
 _RUNGS = tuple(map(Fraction, range(-2, 3)))
@@ -61,7 +59,7 @@ class Region:
     def formula(self, variables: Sequence[Value]) -> Formula:
         """That these variables lie in the region. The list must outlive it: its id is a key."""
         if id(variables) not in self._formulas:
-            self._formulas[id(variables)] = z3.And([f.formula(variables) for f in self.facts()])
+            self._formulas[id(variables)] = all_of([f.formula(variables) for f in self.facts()])
         return self._formulas[id(variables)]
 
     def _span(self, point: Point) -> None:

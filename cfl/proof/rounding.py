@@ -13,7 +13,20 @@ import z3
 from cfl.proof.circuit import Circuit
 from cfl.proof.invariant import Invariant
 from cfl.proof.overflow import OVERFLOW
-from cfl.proof.terms import ONE, ZERO, example, minus, product, term, total, value_in, within
+from cfl.proof.terms import (
+    ONE,
+    ZERO,
+    all_of,
+    any_of,
+    example,
+    minus,
+    product,
+    real,
+    term,
+    total,
+    value_in,
+    within,
+)
 from cfl.proof.threshold import Threshold
 from cfl.proof.verdict import Deadline
 from ngage.network import Activation, Source
@@ -40,8 +53,8 @@ def _slot_sizes(invariant: Invariant, length: int, deadline: Deadline) -> list[F
     """A bound, of at least 1, on the magnitude of each slot in exact arithmetic."""
     system = invariant.system
     slots = system.variables[system.slots]
-    reachable = z3.And(
-        z3.Or([region.formula(system.variables) for region in invariant.regions.values()]),
+    reachable = all_of(
+        any_of([region.formula(system.variables) for region in invariant.regions.values()]),
         system.length(system.variables) <= length,
     )
     sizes = []
@@ -102,11 +115,11 @@ def _tolerates(
     deadline: Deadline,
 ) -> bool:
     system, circuit = invariant.system, invariant.system.circuit
-    noise = {neuron: z3.Real(f"noise{neuron}") for neuron in errors}
-    small = z3.And([within(noise[neuron], error) for neuron, error in errors.items()])
+    noise = {neuron: real(f"noise{neuron}") for neuron in errors}
+    small = all_of([within(noise[neuron], error) for neuron, error in errors.items()])
     # After t symbols, a slot in float64 is within (t + 1) times its drift of the exact one.
     drifts = [ZERO if circuit.is_whole(n) else errors.get(n, ZERO) for n, _ in circuit.slots]
-    offsets = [z3.Real(f"offset{i}") if drift else ZERO for i, drift in enumerate(drifts)]
+    offsets = [real(f"offset{i}") if drift else ZERO for i, drift in enumerate(drifts)]
     for _ in range(_ATTEMPTS):
         if any(drift * (length + 1) > size for drift, size in zip(drifts, sizes, strict=True)):
             return False  # the errors were worked out for slots of up to twice their sizes
@@ -120,7 +133,7 @@ def _tolerates(
             state, logits = circuit.step(rounded, move.symbol, noise)
             gaps = [minus(*pair) for pair in zip(state, after[system.slots], strict=True)]
             kept = [within(g, product(d, [later])) for g, d in zip(gaps, drifts, strict=True)]
-            if (model := example(deadline, *facts, z3.Not(z3.And(kept)))) is not None:
+            if (model := example(deadline, *facts, z3.Not(all_of(kept)))) is not None:
                 needs = [abs(value_in(model, gap)) / value_in(model, later) for gap in gaps]
                 if any(need and not drift for need, drift in zip(needs, drifts, strict=True)):
                     return False

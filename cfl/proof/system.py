@@ -8,7 +8,8 @@ import z3
 
 from cfl.languages import END, CounterLanguage, Move
 from cfl.proof.circuit import Circuit
-from cfl.proof.terms import ONE, ZERO, Formula, Value, total
+from cfl.proof.isolation import context
+from cfl.proof.terms import ONE, ZERO, Formula, Value, any_of, real, total
 
 OPENING = ""  # the phase before the opening `#`
 _MAX_PLACES = 8  # on a finer grid than this, z3 is better off with a real number
@@ -49,7 +50,7 @@ class System:
         """Whether each symbol of the network's alphabet may come next."""
         moves = [move for move in self._moves if move.phase == phase]
         return [
-            z3.Or([self.enabled(move, values) for move in moves if move.symbol == symbol])
+            any_of([self.enabled(move, values) for move in moves if move.symbol == symbol])
             for symbol in self.circuit.alphabet
         ]
 
@@ -66,6 +67,6 @@ class System:
 
 def _variable(name: str, places: float) -> Value:
     if places > _MAX_PLACES:
-        return z3.Real(name)
-    whole = z3.ToReal(z3.Int(name))
-    return whole * z3.Q(1, 2 ** int(places)) if places else whole
+        return real(name)
+    whole = z3.ToReal(z3.Int(name, context()))
+    return whole * z3.Q(1, 2 ** int(places), context()) if places else whole

@@ -7,6 +7,7 @@ from typing import Any
 
 import z3
 
+from cfl.proof.isolation import context
 from cfl.proof.verdict import Deadline, UndecidedError
 from ngage.network import Activation
 
@@ -19,7 +20,19 @@ _MAX_BITS = 10_000
 
 
 def term(value: Value) -> Any:
-    return z3.RealVal(str(value)) if isinstance(value, Fraction) else value
+    return z3.RealVal(str(value), context()) if isinstance(value, Fraction) else value
+
+
+def real(name: str) -> Value:
+    return z3.Real(name, context())
+
+
+def all_of(*facts: Formula | list[Formula]) -> Formula:
+    return z3.And(*facts, context())
+
+
+def any_of(*facts: Formula | list[Formula]) -> Formula:
+    return z3.Or(*facts, context())
 
 
 def total(values: Iterable[Value]) -> Value:
@@ -56,7 +69,7 @@ def product(weight: Fraction, factors: Iterable[Value]) -> Value:
         result = term(weight)
     elif weight != 1:
         result = term(_checked(weight)) * result
-    return z3.If(z3.And(gates), result, term(ZERO)) if gates else result
+    return z3.If(all_of(gates), result, term(ZERO)) if gates else result
 
 
 def evaluate(form: Form, values: Sequence[Value]) -> Value:
@@ -88,12 +101,12 @@ def minus(x: Value, y: Value) -> Value:
 
 
 def within(x: Value, bound: Value) -> Formula:
-    return z3.And(term(x) <= term(bound), -term(bound) <= term(x))
+    return all_of(term(x) <= term(bound), -term(bound) <= term(x))
 
 
 def example(deadline: Deadline, *facts: Formula) -> Any:
     """A model of the facts, or None if there is surely none. Raises `UndecidedError`."""
-    solver = z3.SimpleSolver()
+    solver = z3.SimpleSolver(context())
     solver.set(timeout=math.ceil(1000 * min(deadline.left(), 1e6)), ctrl_c=False)
     solver.add(*facts)
     answer = solver.check()

@@ -15,7 +15,7 @@ from typing import Any
 import z3
 
 from cfl.next_symbol import ALLOWED
-from cfl.proof.terms import Formula, Value, at_most, example, minus, value_in
+from cfl.proof.terms import Formula, Value, all_of, any_of, at_most, example, minus, value_in
 from cfl.proof.verdict import Deadline
 
 _LIMIT = 1 / ALLOWED - 1
@@ -43,10 +43,10 @@ class Threshold:
             if not z3.is_false(case := z3.simplify(is_legal == allow))
         ]
         uncovered = [
-            z3.And(case, *(_beyond(c, gaps[s], allow) for c in self._corners[s, allow]))
+            all_of(case, *(_beyond(c, gaps[s], allow) for c in self._corners[s, allow]))
             for s, allow, case in cases
         ]
-        while (model := example(self._deadline, *given, z3.Or(uncovered))) is not None:
+        while (model := example(self._deadline, *given, any_of(uncovered))) is not None:
             for index, (s, allow, _) in enumerate(cases):
                 if z3.is_false(model.eval(uncovered[index], model_completion=True)):
                     continue
@@ -54,13 +54,13 @@ class Threshold:
                 if corner is None:
                     return model
                 self._corners[s, allow].append(corner)
-                uncovered[index] = z3.And(uncovered[index], _beyond(corner, gaps[s], allow))
+                uncovered[index] = all_of(uncovered[index], _beyond(corner, gaps[s], allow))
         return None
 
 
 def _beyond(corner: Corner, gaps: dict[int, Value], allow: bool) -> Formula:
     pairs = [(gaps[j], Fraction(bound)) for j, bound in corner.items()]
-    return z3.Not(z3.And([at_most(*pair) if allow else at_most(*pair[::-1]) for pair in pairs]))
+    return z3.Not(all_of([at_most(*pair) if allow else at_most(*pair[::-1]) for pair in pairs]))
 
 
 def _corner(gaps: dict[int, Fraction], allow: bool) -> Corner | None:

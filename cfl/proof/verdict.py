@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+from cfl.proof.isolation import check_cancelled
+
 
 class Verdict(StrEnum):
     PROVED = "proved"
@@ -35,6 +37,7 @@ class Deadline:
 
     def left(self) -> float:
         """The seconds that remain. Raises `UndecidedError` if none do."""
+        check_cancelled()
         if (seconds := self._end - time.monotonic()) <= 0:
             raise UndecidedError(f"no proof was found in {self._seconds:g} s")
         return seconds

@@ -8,7 +8,7 @@ import z3
 from cfl.proof.invariant import Invariant
 from cfl.proof.region import Fact, Region
 from cfl.proof.system import OPENING, System
-from cfl.proof.terms import ZERO, Form, example
+from cfl.proof.terms import ZERO, Form, all_of, example
 from cfl.proof.verdict import Deadline, UndecidedError
 
 _TIDYING_SECONDS = 2
@@ -32,7 +32,7 @@ def _essential(region: Region, system: System, deadline: Deadline) -> list[Fact]
     try:
         for index in reversed(range(len(region.equations), len(facts))):
             others = [formula for _, formula in facts[:index] + facts[index + 1 :]]
-            if example(deadline, z3.And(others), z3.Not(facts[index][1])) is None:
+            if example(deadline, all_of(others), z3.Not(facts[index][1])) is None:
                 del facts[index]
     except UndecidedError:
         pass  # the longer list is as true
