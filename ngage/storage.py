@@ -41,3 +41,10 @@ def to_json(
     except ValueError:
         finite = json.loads(json.dumps(content, default=default), parse_constant=lambda _: None)
         return json.dumps(finite, indent=indent)
+
+
+def as_text(data: bytes) -> str:
+    """The text of a file, in any of the encodings that editors and spreadsheets save."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
