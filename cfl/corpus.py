@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from cfl.formats import other_format
 from cfl.languages import END
 from ngage.errors import NgageError, as_path
+from ngage.storage import as_text
 
 MAX_FILE_BYTES = 20_000_000
 MAX_SYMBOLS = 100
@@ -20,19 +22,25 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def read_corpus(path: str | PathLike[str]) -> list[str]:
     """The strings of a file, without their frames and with their repeats. Raises `NgageError`."""
     file = as_path(path, "a corpus's path")
+    # Files that were joined have a BOM at each joint.
+    raw = [line.lstrip(_BOM) for line in unicodedata.normalize("NFC", _text(file)).split("\n")]
+    lines = [line.strip() for line in raw]
+    if kind := other_format([line for line in raw if not _is_framed(line.strip())]):
+        raise NgageError(
+            f"{file} seems to be {kind}. If every character is a symbol, frame each line as "
+            f"{END}...{END}"
+        )
     strings: list[str] = []
     symbols: set[str] = set()
     firsts: dict[bool, int] = {}  # the first line with a frame, and the first without
     gap = None  # the first blank line after a string
     inner_gap = None
-    for number, raw in enumerate(_text(file).split("\n"), 1):
-        # Files that were joined have a BOM at each joint.
-        line = unicodedata.normalize("NFC", raw.lstrip(_BOM).strip())
+    for number, line in enumerate(lines, 1):
         if not line:
             gap = gap or (number if strings else None)
             continue
         inner_gap = gap
-        framed = len(line) >= 2 and line[0] == line[-1] == END
+        framed = _is_framed(line)
         strings.append(line[1:-1] if framed else line)
         symbols.update(strings[-1])
         if line != EMPTY:  # it is the only way to write the empty string, in either kind of file
@@ -55,6 +63,10 @@ def corpus_alphabet(strings: Iterable[str]) -> tuple[str, ...]:
     return (END, *sorted(set().union(*strings)))
 
 
+def _is_framed(line: str) -> bool:
+    return len(line) >= 2 and line[0] == line[-1] == END
+
+
 def _text(file: Path) -> str:
     try:
         with file.open("rb") as stream:
@@ -65,12 +77,7 @@ def _text(file: Path) -> str:
         raise NgageError(
             f"{file}: the file is past the size limit of {MAX_FILE_BYTES // 10**6} MB for a corpus"
         )
-    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise NgageError(f"{file}: line {line} is not UTF-8 text; save the file as UTF-8") from None
+    return as_text(content).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _problem(string: str, symbols: int, firsts: dict[bool, int]) -> str | None:

@@ -28,6 +28,60 @@ def test_every_form_gives_the_same_strings(text):
     assert read(text) == ["éж", "", "éж", "é ж"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
+def test_every_usual_encoding_gives_the_same_strings(encoding):
+    assert read("aé\r\n€°\r\n".encode(encoding)) == ["aé", "€°"]
+
+
+def table(separator, *header):
+    rows = [(f"{n / 7:.2f}", f"w{n % 5}", str(n % 3)) for n in range(12)]
+    return [separator.join(row) for row in [*header, *rows]]
+
+
+COUNTS = range(1, 13)
+OTHER_FORMATS = [
+    *(([f"{'ab' * n}{gap}{n % 2}" for n in COUNTS], "with labels") for gap in "\t,; "),
+    ([f"{'+-'[n % 2]} {'ab' * n}" for n in COUNTS], "with labels"),
+    (["string\tlabel", "\tyes", *(f"{'ab' * n}\tyes" for n in COUNTS)], "with labels"),
+    (["3 2", "1 2 a b", "1 0", "0 3 1 1 0"], "Abbadingo"),
+    *(([gap.join(["open", *["read"] * n]) for n in COUNTS], "tokens") for gap in " \t,"),
+    ([" ".join("ab" * n) for n in COUNTS], "tokens with spaces"),
+    *((table(gap), "table of 3 columns.*add --target") for gap in "\t,;| "),
+    (table(";", ["Sales, 2020"], [], ["x", "kind", "# sold"]), "table of 3.*semicolons"),
+    (["x,y", "1,2", "3,4"], "add --target"),
+    (["name,town", *(f'"{"a," * n}",t{n}' for n in COUNTS)], "table of 2 columns"),
+    ([f"{n}\t{n}\t{'x' * (n % 2)}" for n in COUNTS], "table of 3 columns"),
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(("lines", "kind"), OTHER_FORMATS)
+def test_a_file_of_another_format_is_named(lines, kind, encoding):
+    with pytest.raises(NgageError, match=f"seems to be .*{kind}.*frame each line"):
+        read("\r\n".join(lines).encode(encoding))
+
+
+@pytest.mark.parametrize("lines", [lines for lines, _ in OTHER_FORMATS if "#" not in str(lines)])
+def test_a_frame_makes_every_character_a_symbol(lines):
+    assert read("".join(f"#{line}#\n" for line in lines)) == lines
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"({','.join('a' * n)})" for n in COUNTS],
+        [",".join("01" * n) for n in COUNTS],
+        [f"{n}+{n}={2 * n}" for n in COUNTS],
+        [f"{n:b}" for n in COUNTS],
+        [f"{'a' * n} {'b' * n}" for n in COUNTS],
+        ["york", "new york", "bath", "leeds", "new leeds", "hull"],
+        ["a,b"] * 9,
+    ],
+)
+def test_separators_and_digits_can_be_symbols(lines):
+    assert read("\n".join(lines)) == read("\t\n".join([*lines, ""])) == lines
+
+
 def test_the_alphabet_starts_with_the_frame():
     assert corpus_alphabet(["b!", "", "ab"]) == ("#", "!", "a", "b")
 
@@ -45,8 +99,6 @@ def test_the_alphabet_starts_with_the_frame():
         ("#ab#\n#ab#ab#\n", "line 2: .*no part of a frame"),
         ("# my strings\nab\n", "line 1: .*no comment"),
         ("ab\n#\n", "line 2: .*no part of a frame"),
-        ("ab\r\né\r\n".encode("latin-1"), "line 2 is not UTF-8"),
-        ("ab\n".encode("utf-16"), "line 1 is not UTF-8"),
         ("ab\n".encode("utf-16-le"), "line 1: .*control character"),
         ("\n".join(chr(0x4E00 + i) for i in range(200)), "line 101: .*100 distinct symbols"),
         ("a" * 100_001, "line 1: .*100,000 symbols"),
