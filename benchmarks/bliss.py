@@ -94,9 +94,10 @@ def reach(network, name):
     return f"{ngage.assess(network, name, up_to=CORPORA[name].bound).correct_up_to:,}"
 
 
-def evolved(grammar, path):
-    budget = EVALUATIONS[grammar]
-    runs = [ngage.evolve(grammar, path, seed=s, evaluations=budget, workers=1) for s in SEEDS]
+def evolved(grammar, corpus, language):
+    # As a file, the corpus would have strings held out, and BLISS has a test set of its own.
+    task, budget = CorpusTask("corpus", corpus, language.alphabet), EVALUATIONS[grammar]
+    runs = [ngage.evolve(grammar, task, seed=s, evaluations=budget, workers=1) for s in SEEDS]
     return max(runs, key=lambda run: run.fitness).network
 
 
@@ -166,8 +167,7 @@ def tuned_lstm(corpus, language):
 
 def cells(name, path):
     language, corpus = LANGUAGES[name], read_corpus(path)
-    networks = [evolved(grammar, path) for grammar in (CORPORA[name].modules, "free")]
-    assert all(tuple(each.extras["alphabet"]) == language.alphabet for each in networks)
+    networks = [evolved(grammar, corpus, language) for grammar in (CORPORA[name].modules, "free")]
     networks.append(tuned_lstm(corpus, language))
     strings = published_test(language, corpus)
     return [f"{accuracy(each, language, strings):g} ({reach(each, name)})" for each in networks]

@@ -1,6 +1,7 @@
 """Next-symbol prediction on a corpus: the user's own, or one drawn from a named language."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from cfl.corpus import corpus_alphabet, read_corpus
 from cfl.languages import END, LANGUAGES, Language
 from cfl.spelling import alphabet_for, columns_of
+from cfl.splitting import Learned, hold_out
 from ngage.errors import counted
 from ngage.network import Network
 from ngage.tasks import Assessment, TaskOptions
@@ -17,11 +19,17 @@ if TYPE_CHECKING:
     from ngage.report.exhibits import Exhibits, Subject
 
 DEFAULT_STRINGS = 500
-_CORPUS_STREAM = 7  # keeps the corpus apart from the search's own streams
+_FRESH_STRINGS = 500
+_CORPUS_STREAM, _FRESH_STREAM = 7, 8  # apart from each other, and from the search's own streams
+_NOTHING = Learned()
 
 
 class CorpusTask(Description):
-    """The search sees only the strings. A language, if there is one, is for `assess` alone."""
+    """The search sees only the strings that are not `held_out`.
+
+    A language, if there is one, is for `assess` alone. `learned` is what the network learned
+    from before, or None if that is not known. Unless `testing`, the search's strings are added.
+    """
 
     def __init__(
         self,
@@ -29,25 +37,47 @@ class CorpusTask(Description):
         strings: Sequence[str],
         alphabet: Sequence[str],
         language: Language | None = None,
+        *,
+        held_out: Set[str] = frozenset(),
+        learned: Learned | None = _NOTHING,
+        testing: bool = False,
     ) -> None:
         self.strings, self.language = strings, language
-        framed = (columns_of(END + string + END, alphabet) for string in strings)
+        training = [string for string in strings if string not in held_out]
+        framed = (columns_of(END + string + END, alphabet) for string in training)
         super().__init__(name, framed, len(alphabet))
+        self.learned = learned.plus(training) if learned and not testing else learned
         self.takes = ("strings", "up_to") if language else ()
         self.extras = {"alphabet": list(alphabet)}
-        self.notes = (f"a corpus of {counted(len(strings), 'string')}; fitness is minus the bits",)
+        if self.learned:
+            self.extras |= self.learned.to_extras()
+        held = f", of which {len(strings) - len(training):,} held out" if held_out else ""
+        self.notes = (
+            f"a corpus of {counted(len(strings), 'string')}{held}; fitness is minus the bits",
+        )
 
     @classmethod
     def named(cls, name: str, options: TaskOptions) -> "CorpusTask":
+        learned, held_out = Learned.of(options.network), set()
         if language := LANGUAGES.get(name):
-            rng = np.random.default_rng([_CORPUS_STREAM, options.seed])
             count = options.strings or DEFAULT_STRINGS
-            strings, needed = [language.draw(rng) for _ in range(count)], language.alphabet
+            strings = _drawn(language, count, _CORPUS_STREAM, options.seed)
+            needed = language.alphabet
         else:
             strings = read_corpus(name)
             needed = corpus_alphabet(strings)
+            if learned and not options.testing:
+                held_out = hold_out(strings, learned)
         alphabet = alphabet_for(options.network, needed, name) if options.network else needed
-        return cls(name, strings, alphabet, language)
+        return cls(
+            name,
+            strings,
+            alphabet,
+            language,
+            held_out=held_out,
+            learned=learned,
+            testing=options.testing,
+        )
 
     @classmethod
     def exhibits(cls, subject: "Subject") -> "Exhibits":
@@ -57,8 +87,19 @@ class CorpusTask(Description):
         return corpus_exhibits(subject, drawn)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        from cfl.examination import examine, examine_corpus
+        from cfl.corpus_scores import assess_corpus, assess_sample
+        from cfl.examination import examine
 
-        if self.language:
-            return examine(self.finish(network), self.language, up_to)
-        return examine_corpus(self.finish(network), self.strings)
+        network = self.finish(network)
+        if not self.language:
+            return assess_corpus(network, self.strings, self.learned)
+        exact = examine(network, self.language, up_to)
+        fresh = _drawn(self.language, _FRESH_STRINGS, _FRESH_STREAM, 0)
+        bits = assess_sample(network, fresh, self.strings)
+        summary = f"{exact.summary}\n{bits.summary}"
+        return replace(exact, summary=summary, held_out=bits.held_out, baselines=bits.baselines)
+
+
+def _drawn(language: Language, count: int, stream: int, seed: int) -> list[str]:
+    rng = np.random.default_rng([stream, seed])
+    return [language.draw(rng) for _ in range(count)]

@@ -1,7 +1,6 @@
 """Whether a network is right on a language's strings, far beyond those that it learned from."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import compress, islice
 from numbers import Integral
@@ -9,18 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfl.corpus import corpus_alphabet
 from cfl.examination_kernel import LANES, LEGAL, STEPS, Legs, Screen
 from cfl.languages import END, Language
 from cfl.next_symbol import allowed
-from cfl.spelling import abbreviated, alphabet_for, columns_of, listed, rows_of
+from cfl.spelling import abbreviated, alphabet_for, listed, place, rows_of
 from cfl.syllabus import Runs, Syllabus, spelled, syllabus_of
-from ngage.errors import NgageError, counted
+from ngage.errors import NgageError
 from ngage.network import Network
 from ngage.tasks import Assessment
 
 MAX_UP_TO = 100_000  # the work grows with its square
-_STEPS_AT_ONCE = 20_000  # of a corpus
 
 
 class _Failure(NamedTuple):
@@ -51,7 +48,7 @@ def examine(network: Network, language: Language, up_to: int | None = None) -> A
     if failure is None:
         return Assessment(summary=summary, correct_up_to=reach)
     wrong = (
-        f"wrong on {abbreviated(failure.string)}: {_place(failure.string, failure.read)} it "
+        f"wrong on {abbreviated(failure.string)}: {place(failure.string, failure.read)} it "
         f"allows {listed(failure.allowed)}, where the language allows {listed(failure.legal)}"
     )
     return Assessment(
@@ -61,60 +58,12 @@ def examine(network: Network, language: Language, up_to: int | None = None) -> A
     )
 
 
-def examine_corpus(network: Network, strings: Sequence[str]) -> Assessment:
-    """The share of the strings in which the network allows each symbol, and the closing `#`."""
-    if not strings:
-        raise NgageError("the corpus is empty: give at least one string")
-    repeats = Counter(strings)
-    alphabet = alphabet_for(network, corpus_alphabet(repeats), "the corpus")
-    refused = [string for part in _parts(repeats) for string in _refused(network, alphabet, part)]
-    passed = len(strings) - sum(repeats[string] for string in refused)
-    # Rounded down, so that 100% means all.
-    share = passed * 1000 // len(strings) / 10
-    summary = f"allows {passed:,} of the corpus's {counted(len(strings), 'string')} ({share:g}%)"
-    if not refused:
-        return Assessment(summary=summary)
-    first = refused[0]
-    answers, coming = allowed(network.run(rows_of(first, alphabet))), first + END
-    read = int(answers[np.arange(len(coming)), columns_of(coming, alphabet)].argmin())
-    summary += (
-        f"; the first that it refuses is {abbreviated(first)}: {_place(first, read)} it allows "
-        f"{listed(compress(alphabet, answers[read]))}, but {coming[read]!r} comes next"
-    )
-    return Assessment(summary=summary, first_failure=first)
-
-
-def _place(string: str, read: int) -> str:
-    after = abbreviated(string[:read]) if read else f"the opening '{END}'"
-    return f"at step {read + 1:,}, after {after},"
-
-
-def _parts(strings: Iterable[str]) -> Iterator[list[str]]:
-    part: list[str] = []
-    steps = 0
-    for string in strings:
-        if steps >= _STEPS_AT_ONCE:
-            yield part
-            part, steps = [], 0
-        part.append(string)
-        steps += len(string) + 1
-    yield part
-
-
-def _refused(network: Network, alphabet: Sequence[str], strings: list[str]) -> Iterator[str]:
-    text = END.join(strings)
-    starts = np.cumsum([0, *(len(string) + 1 for string in strings[:-1])])
-    answers = allowed(network.run(rows_of(text, alphabet), resets=starts))
-    foreseen = answers[np.arange(len(answers)), columns_of(text + END, alphabet)]
-    return compress(strings, ~np.logical_and.reduceat(foreseen, starts))
-
-
 class _Examiner:
     def __init__(self, network: Network, syllabus: Syllabus) -> None:
         language = syllabus.language
         self._network, self._syllabus = network, syllabus
         self._alphabet = alphabet_for(network, language.alphabet, language.name)
-        self._bit = {symbol: 1 << place for place, symbol in enumerate(language.alphabet)}
+        self._bit = {symbol: 1 << index for index, symbol in enumerate(language.alphabet)}
         self._bits = [self._bit.get(symbol, 0) for symbol in self._alphabet]
         self._screen = Screen(network, self._bits)
         self._options = lru_cache(4096)(self._find_options)

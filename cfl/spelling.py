@@ -49,6 +49,11 @@ def listed(symbols: Iterable[str]) -> str:
     return ", ".join(map(repr, symbols)) or "nothing"
 
 
+def place(string: str, read: int) -> str:
+    after = abbreviated(string[:read]) if read else f"the opening '{END}'"
+    return f"at step {read + 1:,}, after {after},"
+
+
 def abbreviated(string: str) -> str:
     """`a^5001 b^5001` for long runs, and no middle if the rest is still long."""
     if not string:

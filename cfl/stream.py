@@ -1,6 +1,7 @@
 """The task of Bodén et al.: predict the next symbol in an unbroken stream of 0^n1^n strings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.tasks import Assessment, Task
+from ngage.tasks.assessment import Score
 from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
@@ -102,6 +104,18 @@ class ZerosOnes(Task):
         return float(payoffs(network, _examination(self.inputs)).mean())
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
+        """The baseline is on the fitness's own strings, so nothing is called held out."""
+        found, strings = self._reach(network, up_to), _examination(self.inputs)
+        # To repeat the last symbol is to miss only the end of each string.
+        own, repeating = (
+            Score(float(shares.mean()), -shares)
+            for shares in (payoffs(network, strings), 1 - 1 / strings.lengths)
+        )
+        line = f"predicts {own.value:.4f} of the certain symbols for n up to {LENGTHS[-1]}"
+        found = replace(found, summary=f"{found.summary}\n{line}")
+        return replace(found.beside(own, {"no change": repeating}), held_out=None)
+
+    def _reach(self, network: Network, up_to: int | None) -> Assessment:
         """A length is right if it is right both on its own and in a stream of 1, 2, 3, ..."""
         up_to = DEFAULT_UP_TO if up_to is None else up_to
         if up_to > MAX_UP_TO:

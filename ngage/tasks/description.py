@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngage.errors import NgageError
-from ngage.network import Activation, Network, Topology, WeightKind
+from ngage.network import Activation, Floats, Network, Topology, WeightKind
 from ngage.tasks.protocol import Pace, Task
 
 if TYPE_CHECKING:
@@ -58,6 +58,13 @@ def network_bits(network: Network) -> float:
     return bits + BITS_A_UNIT * float(np.abs(network.weights[integers]).sum())
 
 
+def log_losses(logits: Floats, following: NDArray[np.int64]) -> Floats:
+    """For each step, the nats of the symbol that follows, under a softmax."""
+    with np.errstate(all="ignore"):
+        total = np.logaddexp.reduce(logits, axis=1)
+        return np.asarray(total - logits[np.arange(len(logits)), following])
+
+
 class Description(Task):
     """Inputs are one-hot and outputs are logits. Each string starts from the initial state."""
 
@@ -87,5 +94,4 @@ class Description(Task):
         symbols, following, counts, starts = self.text
         logits = network.run(np.eye(self.inputs)[symbols], resets=starts)
         with np.errstate(all="ignore"):
-            nats = np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), following]
-            return float((nats * counts).sum()) / math.log(2)
+            return float((log_losses(logits, following) * counts).sum()) / math.log(2)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cfl import examination, examination_kernel
-from cfl.examination import examine, examine_corpus
+from cfl import examination_kernel
+from cfl.examination import examine
 from cfl.languages import LANGUAGES
 from cfl.syllabus import spelled, syllabus_of
 from ngage import Network, NgageError
@@ -122,16 +122,3 @@ def test_alphabets():
 def test_the_bound_is_checked(up_to):
     with pytest.raises(NgageError, match="limit of 100,000"):
         verdict(blocks("anbn"), "anbn", up_to)
-
-
-@pytest.mark.parametrize("steps", [4, 20_000])
-def test_a_corpus(monkeypatch, steps):
-    monkeypatch.setattr(examination, "_STEPS_AT_ONCE", steps)
-    network = blocks("anbn", "ba#")
-    found = examine_corpus(network, ["ab", "aab", "aabb", "ab", "", "aab", "ba", "aaabbb"])
-    assert found.first_failure == "aab"
-    assert "4 of the corpus's 8 strings (50%)" in found.summary
-    assert "at step 4, after aab, it allows 'b', but '#' comes next" in found.summary
-    assert examine_corpus(network, ["ab", "aabb"]).first_failure is None
-    with pytest.raises(NgageError, match="'é', which the network has never seen"):
-        examine_corpus(network, ["aé"])
