@@ -52,8 +52,11 @@ def _check_positive(name: str, value: object) -> None:
 
 def choose_threads(workers: int | None) -> int:
     check_whole("workers", workers, 1, _MOST_WORKERS)
-    affinity = getattr(os, "sched_getaffinity", None)
-    return int(workers or (len(affinity(0)) if affinity else os.cpu_count() or 1))
+    if workers:
+        return int(workers)
+    from joblib import cpu_count  # it knows the affinity, and a container's quota
+
+    return int(cpu_count())
 
 
 def choose_seed(seed: int | None) -> int:
