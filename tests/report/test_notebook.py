@@ -22,7 +22,7 @@ def test_a_network_with_no_tree():
 
 def test_a_result_neither_reads_nor_changes_matplotlibs_state(solved):
     had_pyplot, plain = "matplotlib.pyplot" in sys.modules, solved._repr_html_()
-    assert f"Solved . Tested: {solved.assessment.summary}" in words(plain)
+    assert f"Solved . Tested: {' '.join(solved.assessment.summary.split())}" in words(plain)
     assert plain.count("<svg") == 4
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
         before = matplotlib.rcParams.copy()

@@ -23,7 +23,7 @@ def test_the_command_gives_every_section_and_one_page_for_one_run(counter, capsy
     assert (counter / "report.html").read_bytes() == Path("page.html").read_bytes()
     for expected in (
         "Solved",
-        run.result["summary"],
+        *run.result["summary"].splitlines(),
         str(run.network.topology),
         "strings with no mistake",
         "Counting mechanism",
