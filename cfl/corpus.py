@@ -16,7 +16,7 @@ MAX_SYMBOLS = 100
 MAX_LENGTH = 100_000
 EMPTY = END + END
 _BOM = "\ufeff"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")  # the last stands for bad bytes
 
 
 def read_corpus(path: str | PathLike[str]) -> list[str]:
@@ -82,7 +82,7 @@ def _text(file: Path) -> str:
 
 def _problem(string: str, symbols: int, firsts: dict[bool, int]) -> str | None:
     if control := _CONTROL.search(string):
-        return f"has the control character {control[0]!r}; save the file as plain UTF-8 text"
+        return f"has the damaged or control character {control[0]!r}; save the file as plain text"
     if END in string:
         return (
             f"has a '{END}' that is no part of a frame; it is not a symbol and starts no comment, "

@@ -25,6 +25,7 @@ CASES = Path(__file__).parents[1] / "tests" / "cases"
 QUICK = {"seed": 1, "population": 2, "generations": 2, "no_stop": True, "workers": 1}
 TABLE = "a,kind,y\n" + "".join(f"{n % 7}.5,{'pqr'[n % 3]},{n * n % 11}.25\n" for n in range(40))
 CORPORA = ["ab\naabb\naaabbb\nab\n", "#()#\r\n\r\n##\r\n#([])é#\r\n", "\ufeff##\n0 1\n0\t1\nπλ"]
+CORPORA.append("".join(f"{n:b}{',' * (n % 3)}\n" for n in range(24)))  # enough to hold some out
 COUNTERS = Grammar.load("counters")
 
 Files = dict[str, bytes]

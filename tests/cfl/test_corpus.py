@@ -99,6 +99,7 @@ def test_the_alphabet_starts_with_the_frame():
         ("#ab#\n#ab#ab#\n", "line 2: .*no part of a frame"),
         ("# my strings\nab\n", "line 1: .*no comment"),
         ("ab\n#\n", "line 2: .*no part of a frame"),
+        ("ab\na\ufffdb\n", "line 2: .*damaged"),
         ("ab\n".encode("utf-16-le"), "line 1: .*control character"),
         ("\n".join(chr(0x4E00 + i) for i in range(200)), "line 101: .*100 distinct symbols"),
         ("a" * 100_001, "line 1: .*100,000 symbols"),
