@@ -44,7 +44,7 @@ def to_json(
 
 
 def as_text(data: bytes) -> str:
-    """From UTF-8, UTF-16 or Windows-1252."""
+    """The text of a file, in any of the encodings that editors and spreadsheets save."""
     from bs4 import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
