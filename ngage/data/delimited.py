@@ -1,5 +1,6 @@
 """Delimited text as a grid of cells. Polars parts them, once their quotes are as RFC 4180 asks."""
 
+import contextlib
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -22,19 +23,30 @@ class Grid(NamedTuple):
 
 
 def read_grid(text: str) -> Grid:
-    delimiter = _delimiter([line for line in text[:200_000].split("\n") if line.strip()][:SAMPLE])
+    opening = text[:1_000_000].lstrip("\n").split("\n", 2 * SAMPLE)[: 2 * SAMPLE]
+    delimiter = _delimiter([line for line in opening if line.strip()][:SAMPLE])
     data = _requoted(text, delimiter, strict=True).encode()
+    if len(usual := np.unique(_widths(data[:50_000], delimiter))) == 1:
+        with contextlib.suppress(pl.exceptions.PolarsError):  # a later row is wider
+            cells = _cells(data, delimiter, usual[0])
+            if not cells[:, -1].has_nulls():  # so none is shorter
+                return Grid(cells, np.full(len(cells), usual[0]), delimiter)
     widths = _widths(data, delimiter)
     if widths.max() * len(widths) > 10 * len(data) + 1_000_000:  # it would fill the memory
         raise NgageError(f"row {widths.argmax() + 1} has far more cells than the others")
-    cells = pl.read_csv(
+    return Grid(_cells(data, delimiter, widths.max()), widths, delimiter)
+
+
+def _cells(data: bytes, delimiter: str, width: int) -> pl.DataFrame:
+    return pl.read_csv(
         data,
         has_header=False,
         separator=delimiter,
-        schema=dict.fromkeys(map(str, range(widths.max())), pl.String),
+        schema=dict.fromkeys(map(str, range(width)), pl.String),
         missing_columns="insert",
+        extra_columns="raise",
+        truncate_ragged_lines=False,
     )
-    return Grid(cells, widths, delimiter)
 
 
 def _delimiter(lines: list[str]) -> str:

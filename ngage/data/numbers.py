@@ -39,6 +39,8 @@ class Numbers(NamedTuple):
 def read_numbers(sheet: Sheet, column: int) -> Numbers:
     """Raises `NgageError` for a number that has two readings."""
     cells = sheet.columns[column]
+    if cells.dtype == pl.String and (cells[0] or "").strip() != cells[0]:
+        cells = cells.str.strip_chars()
     plain = cells.cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count() and (
         sheet.delimiter == "," or _mark(sheet, sheet.text(column, _OPENING), alone=True) == "."

@@ -182,7 +182,8 @@ def _among_all(parts: Parts, known: Integers, rows: int) -> Parts:
         return parts
     starts = np.append(known, rows)
     starts[0] = 0
-    return Parts(np.arange(rows), int(starts[parts.training]), int(starts[parts.validation]))
+    order = np.arange(rows)
+    return Parts(order, int(starts[parts.training]), int(starts[parts.validation]), order)
 
 
 def _strata(

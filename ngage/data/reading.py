@@ -116,7 +116,9 @@ def _rows(grid: Grid, rows: Integers) -> list[Row]:
 
 
 def _rows_like(grid: Grid, cells: Row) -> Integers:
-    rows = np.flatnonzero((stripped(grid.cells[:, 0]) == cells[0]).to_numpy())
+    lead = grid.cells[:, 0]
+    likely = lead.str.contains(cells[0], literal=True) if cells[0] else stripped(lead) == ""
+    rows = likely.fill_null(True).arg_true().to_numpy().astype(int)
     for column, cell in enumerate(cells):
         if len(rows):
             rows = rows[(stripped(grid.cells[:, column][rows]) == cell).to_numpy()]
@@ -181,7 +183,8 @@ def _without_remarks(grid: Grid, rows: Integers, head: Row, has_header: bool) ->
     if len(_filled(head)) == 1:
         return rows[~remark[rows]]
     alone = np.flatnonzero(grid.widths == 1)
-    remark[alone] = stripped(grid.cells[:, 0][alone]).str.starts_with("#").to_numpy()
+    if len(alone):
+        remark[alone] = stripped(grid.cells[:, 0][alone]).str.starts_with("#").to_numpy()
     rows = rows[~remark[rows]]
     while len(rows) > 1:
         [last] = _rows(grid, rows[-1:])

@@ -20,6 +20,7 @@ class Parts(NamedTuple):
     order: Integers  # the rows: those for training, for validation, and then those held out
     training: int  # where each of the first two parts ends
     validation: int
+    groups: Integers  # for each row of `order`, a number that only its copies share
 
 
 class Strata(NamedTuple):
@@ -36,8 +37,8 @@ def hold_out(strata: Strata | None, seed: int, unseen: Mask) -> Mask:
         start = len(held) - round(len(held) / 5)
         held[max(start, np.flatnonzero(~unseen).max(initial=-1) + 1) :] = True
         return held
-    firsts = np.unique(strata.groups)
-    free = np.setdiff1d(firsts, strata.groups[~unseen])
+    firsts = np.flatnonzero(strata.groups == np.arange(len(held)))
+    free = firsts[~np.isin(firsts, strata.groups[~unseen])]
     count, rng = round(len(firsts) / 5), np.random.default_rng([seed, 0])
     held[free[_draw(strata.classes[free], count, rng)]] = True
     return held[strata.groups]
@@ -48,14 +49,15 @@ def part(strata: Strata | None, seed: int, held: Mask) -> Parts:
     rest = np.flatnonzero(~held)
     count = round(len(rest) / 4)
     if strata is not None:
-        firsts, rng = np.unique(strata.groups[rest]), np.random.default_rng([seed, 1])
+        firsts, rng = rest[strata.groups[rest] == rest], np.random.default_rng([seed, 1])
         judges = _draw(strata.classes[firsts], round(len(firsts) / 4), rng)
         shuffled = [rng.permutation(np.delete(firsts, judges)), rng.permutation(firsts[judges])]
         places = np.empty(len(held), int)
         places[np.concatenate(shuffled)] = np.arange(len(firsts))
         count = int(np.count_nonzero(places[strata.groups[rest]] >= len(shuffled[0])))
         rest = rest[np.argsort(places[strata.groups[rest]], kind="stable")]
-    return Parts(np.concatenate([rest, np.flatnonzero(held)]), len(rest) - count, len(rest))
+    order = np.concatenate([rest, np.flatnonzero(held)])
+    return Parts(order, len(rest) - count, len(rest), strata.groups[order] if strata else order)
 
 
 def row_hashes(blocks: Iterable[Floats], sequence: bool) -> Hashes:
@@ -66,15 +68,15 @@ def row_hashes(blocks: Iterable[Floats], sequence: bool) -> Hashes:
         found += map(zlib.crc32, values)
     hashes = np.array(found, _HASH)
     if sequence:
-        ends = range(1, len(hashes) + 1)
-        return np.array(
-            [zlib.crc32(hashes[max(0, end - _CONTEXT) : end].data) for end in ends], _HASH
-        )
+        data, span = hashes.tobytes(), _CONTEXT * _HASH.itemsize
+        ends = range(_HASH.itemsize, len(data) + 1, _HASH.itemsize)
+        return np.array([zlib.crc32(data[max(0, end - span) : end]) for end in ends], _HASH)
     return hashes
 
 
 def record(seed: int, hashes: Hashes, held: Mask, seen_before: bytes = b"") -> Split:
-    seen = np.union1d(np.frombuffer(seen_before, _HASH), hashes[~held]).astype(_HASH)
+    seen = np.sort(np.append(np.frombuffer(seen_before, _HASH), hashes[~held]))
+    seen = seen[np.diff(seen.astype(int), prepend=-1) > 0].astype(_HASH)  # quicker than np.unique
     return Split(seed, _digest(hashes), np.packbits(held).tobytes(), seen.tobytes())
 
 

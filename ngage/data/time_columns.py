@@ -61,8 +61,15 @@ def find_times(sheet: Sheet, ignored: Collection[int], known: Collection[int]) -
 
 
 def _times(sheet: Sheet, column: int, *, known: bool) -> Times | None:
-    name, values = _words(sheet.names[column]), _numbers(sheet, column)
-    dated = is_date_column(sheet, column)
+    name, dated = _words(sheet.names[column]), is_date_column(sheet, column)
+    if not (
+        dated
+        or known
+        or _STEP.fullmatch(name)
+        or _steady(_numbers(sheet, column, 20), regular=False)
+    ):
+        return None
+    values = _numbers(sheet, column)
     if dated or known or _steady(values, 1e7, 3e7, regular=False):
         readings = read_dates(text := sheet.text(column))
         complete = (
@@ -135,8 +142,8 @@ def _unix(sheet: Sheet, column: int) -> bool:
     return any(_UNIX[0] < first / 1_000**power < _UNIX[1] for power in range(4))
 
 
-def _numbers(sheet: Sheet, column: int) -> Floats:
-    text = sheet.text(column).str.replace(",", ".", literal=True).str.strip_chars_end(" s")
+def _numbers(sheet: Sheet, column: int, rows: int | None = None) -> Floats:
+    text = sheet.text(column, rows).str.replace(",", ".", literal=True).str.strip_chars_end(" s")
     return text.cast(pl.Float64, strict=False).to_numpy()
 
 

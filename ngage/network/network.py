@@ -28,7 +28,8 @@ class Network:
 
     A network never changes, apart from the state that `step` advances and `reset` clears.
     `extras` holds the other top-level keys of its file, such as `derivation`. If one is
-    `scaling`, then `run` and `step` take and give the user's own units.
+    `scaling`, then `run` and `step` take and give the user's own units. If `stateless` is true,
+    every row is computed from the initial state, as it was while the network learned.
     """
 
     FILE_NAME = "best.json"  # in a run's folder
@@ -41,6 +42,7 @@ class Network:
         self.weights.flags.writeable = False
         self.extras = dict(extras or {})
         self.scaling = Scaling.of(self.extras, topology)
+        self.stateless = self.extras.get("stateless") is True
         if self.weights.shape != (len(topology.specs),):
             raise NgageError(
                 f"expected {len(topology.specs)} weights, got shape {self.weights.shape}"
@@ -89,6 +91,8 @@ class Network:
             starts.dtype.kind not in "iu" or starts[0] < 0 or starts[-1] > len(rows)
         ):
             raise NgageError(f"resets must be whole numbers from 0 to {len(rows)}, the steps")
+        if self.stateless:
+            starts = np.arange(len(rows))
         if self.scaling is None:
             return self._simulation.run(rows, starts.astype(np.int64))
         outputs = self._simulation.run(self.scaling.inward(rows), starts.astype(np.int64))
@@ -96,6 +100,8 @@ class Network:
 
     def step(self, row: ArrayLike) -> Floats:
         """Advance by one input, keeping the state: (inputs,) -> (outputs,)."""
+        if self.stateless:
+            self.reset()
         if self.scaling is None:
             return self._simulation.step(self._as_rows(row))
         return self.scaling.outward(self._simulation.step(self.scaling.inward(self._as_rows(row))))

@@ -72,6 +72,10 @@ class Topology:
         pairs = sorted((delay + 1, n) for n, most in longest.items() for delay in range(most))
         return tuple(Source(neuron, delay) for delay, neuron in pairs)
 
+    @cached_property
+    def has_delays(self) -> bool:
+        return any(delay for connection in self.connections for _, delay in connection.sources)
+
     @property
     def size(self) -> int:
         """Neurons plus connections: what decides between two networks of equal fitness."""

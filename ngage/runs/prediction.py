@@ -120,7 +120,7 @@ def _run_plain(network: Network, sheet: "Sheet") -> Floats:
     for row, column in np.argwhere(np.isnan(inputs))[:1]:
         raise sheet.cell_error(row, column, "is no value, and this network has none to stand in")
     in_time = _rows_are_steps(network)
-    if in_time and any(d for c in network.topology.connections for _, d in c.sources):
+    if in_time and network.topology.has_delays:
         sheet.notes.append("the rows are steps in time, from the network's initial state")
     return _run(network, inputs, in_time=in_time)
 

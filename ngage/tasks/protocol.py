@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 # The keys of a network file that belong to the task that it last learned.
-_TASK_KEYS = ("scaling", "table", "sequence", "alphabet", "baselines", "task")
+_TASK_KEYS = ("scaling", "table", "sequence", "alphabet", "baselines", "task", "stateless")
 
 Names = str | Sequence[str] | None
 """One column of a table, or several."""

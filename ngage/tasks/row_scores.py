@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ngage.network import Floats
+from ngage.network import Floats, Integers
 from ngage.network.table_encoding import Column, spans
 from ngage.tasks.assessment import Assessment, Score
 
@@ -15,6 +15,7 @@ def assess_outputs(
     baselines: Mapping[str, Floats],
     truth: Floats,
     targets: Sequence[Column],
+    groups: Integers,
     called: str,
 ) -> Assessment:
     """With several targets, the score is the mean of theirs. The rows are `called` something."""
@@ -33,9 +34,9 @@ def assess_outputs(
     if len(targets) > 1:
         each = zip(metrics, own, targets, strict=True)
         listed = ", ".join(f"{metric} {score.value:.4f} for {t.name}" for metric, score, t in each)
-        summary = f"a mean of {_mean(own).value:.4f} {where}: {listed}"
-    others = {name: _mean(scores(given)) for name, given in baselines.items()}
-    found = Assessment(summary=summary).beside(_mean(own), others)
+        summary = f"a mean of {_mean(own, groups).value:.4f} {where}: {listed}"
+    others = {name: _mean(scores(given), groups) for name, given in baselines.items()}
+    found = Assessment(summary=summary).beside(_mean(own, groups), others)
     recall = {
         f"{target.name}=" * (len(targets) > 1) + label: float(1 - score.losses[members].mean())
         for (target, span), score in zip(pairs, own, strict=True)
@@ -55,6 +56,8 @@ def _score(outputs: Floats, truth: Floats, target: Column) -> Score:
         return Score(float(1 - losses.mean()), losses)
 
 
-def _mean(scores: Sequence[Score]) -> Score:
+def _mean(scores: Sequence[Score], groups: Integers) -> Score:
+    """The copies of a row are one case, since they succeed or fail together."""
     values, losses = zip(*scores, strict=True)
-    return Score(float(np.mean(values)), np.mean(losses, axis=0))
+    cases = np.unique(groups, return_inverse=True)[1]
+    return Score(float(np.mean(values)), np.bincount(cases, np.mean(losses, axis=0)).astype(float))

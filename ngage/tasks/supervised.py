@@ -62,6 +62,7 @@ class Supervised(Task):
         self.training, self.validation = training, validation
         labels = tuple(map(str, range(self.outputs)))
         self.targets = (Column("y", labels),) if classes else tuple(Column(f"y{n}") for n in labels)
+        self.groups = np.arange(len(rows.targets))  # copies of a row share one
         self.fed_back = np.zeros(self.outputs, bool)  # whether an output's last target is an input
 
     @property
@@ -120,6 +121,12 @@ class Supervised(Task):
             decay=_DECAY / max(self.training, _FEWEST_DECAYED),
         )
 
+    def finish(self, network: Network) -> Network:
+        network = super().finish(network)
+        if self.sequence or not network.topology.has_delays:
+            return network
+        return Network(network.topology, network.weights, network.extras | {"stateless": True})
+
     def for_refit(self) -> "Supervised | None":
         if self.training == self.validation:
             return None
@@ -142,7 +149,9 @@ class Supervised(Task):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])
             losses = losses[~np.isnan(self.rows.targets[part, 0])]
             nats = losses.mean() if self.classes else np.log(losses.mean() + _LEAST_ERROR) / 2
-        return -float(nats + _PRICE * len(network.topology.trainable) / max(len(losses), _FEWEST_PRICED))
+        return -float(
+            nats + _PRICE * len(network.topology.trainable) / max(len(losses), _FEWEST_PRICED)
+        )
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         if self.validation == len(self.rows.inputs):
@@ -156,7 +165,9 @@ class Supervised(Task):
             return Assessment(summary=f"no score, as the {called} have no targets")
         outputs, truth = self.answers(network, first)[known], self.rows.targets[first + known]
         baselines = self.baselines.outputs(self, first + known)
-        return assess_outputs(outputs, baselines, truth, self.targets, called)
+        return assess_outputs(
+            outputs, baselines, truth, self.targets, self.groups[first + known], called
+        )
 
     @cached_property
     def baselines(self) -> Baselines:

@@ -55,14 +55,16 @@ def test_rows_of_a_few_categories_are_parted_as_ever(levels):
 
 @pytest.mark.parametrize("kind", ["table", "copies", "series"])
 def test_shuffled_labels_score_no_more_than_chance(kind):
-    scores = []
-    for seed in range(5):
-        source = {"a": X[:400, 0], "y": np.random.default_rng(seed).choice([*"uv"], 400)}
-        source = TABLES / "repeated-rows.csv" if kind == "copies" else source
-        result = evolve(source, "modular", seed=seed, sequence=kind == "series")
+    scores, claims, copies = [], 0, 8 if kind == "copies" else 1
+    for seed in range(20):
+        labels = np.random.default_rng(seed).choice([*"uv"], 100)
+        table = {n: np.tile(each[:100], copies) for n, each in (COLUMNS | {"y": labels}).items()}
+        result = evolve(table, "modular", seed=seed, sequence=kind == "series", generations=2)
         scores.append(result.assessment.held_out)
+        claims += "'majority class'" not in result.assessment.summary
         assert not result.solved
-    assert np.mean(scores) < 0.58
+    assert np.mean(scores) < 0.55  # chance, and two standard errors
+    assert claims <= 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -138,3 +140,7 @@ def test_the_runs_of_a_series_share_their_data():
     again = evolve("t.csv", seed=series.best.seed, data_seed=series.seed)
     assert again.network == series.network
     assert "--data-seed 1" in ngage.StoredRun.open(Path("series/run-002")).command
+
+
+def test_the_copies_in_a_real_file_are_found():
+    assert is_parted(task_of(TABLES / "repeated-rows.csv"))

@@ -18,7 +18,7 @@ from ngage.data.reading import read_sheet
 from ngage.network import Activation
 from ngage.network.file_format import decode
 from ngage.network.table_encoding import Column, Split, TableEncoding
-from tests.support import GRAMMARS, command, networks
+from tests.support import GRAMMARS, command, networks, simulate
 
 NASTY = "=<script>\"'''\\N &lt;\n{{ 1 }}\\"
 WITHOUT_NGAGE = """
@@ -296,3 +296,14 @@ def test_refusals(monkeypatch):
     with pytest.raises(NgageError, match=r"pip install .*\[onnx\]"):
         ngage.export(network, out="net.onnx")
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("grammar", ["srn", "scn", "lstm", "tdnn"])
+def test_rows_that_stood_alone_do_so_in_run_step_and_every_export(grammar):
+    [network] = ngage.sample(grammar, "parity3", seed=1)
+    rows = rows_for(network)
+    alone = np.concatenate([simulate(network, [row]) for row in rows])
+    assert not np.allclose(simulate(network, rows), alone)
+    np.testing.assert_allclose(network.run(rows), alone)
+    np.testing.assert_allclose(list(map(network.step, rows)), alone)
+    assert_exports_agree(network, rows)

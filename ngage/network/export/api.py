@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ngage.errors import NgageError, as_path, require, suggestion
+from ngage.network.export.folding import without_delays
 from ngage.network.export.seal import check_replaceable, sealed
 from ngage.network.network import Network, NetworkLike
 from ngage.storage import write_atomically
@@ -28,6 +29,8 @@ def export(network: NetworkLike, *, to: str | None = None, out: str | PathLike[s
     network = Network.of(network)
     if not np.isfinite(network.weights).all():
         raise NgageError("cannot export a network that has an infinite or NaN weight")
+    if network.stateless and kind != "dot":
+        network = without_delays(network)
     content = import_module(f"ngage.network.export.to_{kind}").render(network)
     write_atomically(path, sealed(content))
     return path

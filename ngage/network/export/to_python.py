@@ -30,7 +30,7 @@ def render(network: Network) -> bytes:
         topology=network.topology,
         scaling=network.scaling,
         table=TableEncoding.of(network.extras, network.topology),
-        rows_apart=network.extras.get("sequence") is False,
+        rows_apart=plan.remembered and network.extras.get("sequence") is False,
         names=Names.of(network),
         plan=plan,
         cells=inspect.getsource(cells).partition("NamedTuple\n")[2].strip(),

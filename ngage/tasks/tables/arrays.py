@@ -27,7 +27,7 @@ def array_task(
         answers[:, 0].astype(int) if classes else np.zeros(rows, int), np.arange(rows)
     )
     held, outputs = np.zeros(rows, bool), one_hot(answers, targets)
-    order, training, validation = splitting.part(strata, seed, held)
+    order, training, validation, _ = splitting.part(strata, seed, held)
     scaling = Scaling(fit_scale(inputs, columns), None if classes else fit_scale(answers, targets))
     wanted = scaling.outputs.standardise(outputs) if scaling.outputs else outputs
     task = Supervised(

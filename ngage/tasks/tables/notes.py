@@ -16,7 +16,7 @@ _TELLING = 0.02  # of a constant's error: a column that leaves less gives the ta
 
 
 def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
-    encoding, (order, training, validation) = prepared.encoding, prepared.parts
+    encoding, (order, training, validation, _) = prepared.encoding, prepared.parts
     inputs = [_named(column) for column in encoding.present]
     inputs += [f"{target.name} one row earlier" for target in encoding.previous]
     jobs = " and ".join(map(_job, encoding.targets))

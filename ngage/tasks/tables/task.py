@@ -37,7 +37,7 @@ class _Table(Task):
     remarks: tuple[str, ...] = ()
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        encoding, (order, _, used) = self.prepared.encoding, self.prepared.parts
+        encoding, (order, _, used, _) = self.prepared.encoding, self.prepared.parts
         warm = min(_WARM_UP, -(-len(order) // 4)) * (
             encoding.sequence and not self.prepared.is_known
         )
@@ -166,7 +166,7 @@ def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
 
 
 def _task(name: str, prepared: Prepared) -> _Table:
-    encoding, scaling, values, answers, (order, training, validation), _ = prepared
+    encoding, scaling, values, answers, (order, training, validation, groups), _ = prepared
     values = values[order]
     for previous in values.T[len(encoding.present) :]:  # while it learns, for speed
         previous[:] = carried_forward(previous)
@@ -185,7 +185,7 @@ def _task(name: str, prepared: Prepared) -> _Table:
         classes=len(encoding.targets) == 1 and bool(encoding.targets[0].categories),
         sequence=encoding.sequence,
     )
-    task.targets = encoding.targets
+    task.targets, task.groups = encoding.targets, groups
     task.fed_back = np.repeat(
         [t in encoding.previous for t in task.targets], [t.width for t in task.targets]
     )
