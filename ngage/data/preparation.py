@@ -168,7 +168,7 @@ def _labelled(
     if lacking.any():
         verb = "ran through, but did not learn or score," if sequence else "left out"
         sheet.notes.append(
-            f"{verb} {sheet.mention(np.flatnonzero(lacking))}, with no value of {names}"
+            f"{verb} {sheet.mention(np.flatnonzero(lacking), 20)}, with no value of {names}"
         )
     if sequence:
         return answers, np.flatnonzero(~lacking)

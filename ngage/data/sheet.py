@@ -56,8 +56,8 @@ class Sheet:
         place = f"row {self.rows[row]}, column '{self.names[column]}'"
         return self.error(f"{place}: {self.text(column)[int(row)][:60]!r} {problem}")
 
-    def mention(self, rows: Integers) -> str:
-        return mention(np.sort(self.rows[rows]).tolist())
+    def mention(self, rows: Integers, most: int = 3) -> str:
+        return mention(np.sort(self.rows[rows]).tolist(), most)
 
 
 def mention(numbers: Sequence[int], most: int = 3) -> str:
