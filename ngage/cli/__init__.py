@@ -2,13 +2,13 @@
 
 import atexit
 import gc
-import io
 import sys
 
-from ngage.cli.program import app
+from ngage.cli.streams import guarded_streams
 from ngage.errors import NgageError
+from ngage.interrupts import terminating_as_ctrl_c
 
-BAD_INPUT = 2
+BAD_INPUT, INTERRUPTED = 2, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -16,13 +16,24 @@ def main() -> None:
     # Importing Numba makes objects by the hundred thousand, and none is garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    with terminating_as_ctrl_c(), guarded_streams():
+        try:
+            _run()
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        except NgageError as error:
+            print(error, file=sys.stderr)
+            sys.exit(BAD_INPUT)
+        except MemoryError:
+            print("out of memory; try a smaller population or smaller networks", file=sys.stderr)
+            sys.exit(BAD_INPUT)
+
+
+def _run() -> None:
+    # Only now, since process 1 never gets a signal that comes before it has a handler.
+    from ngage.cli.program import app
+
     try:
         app(prog_name="ngage")
-    except NgageError as error:
-        print(error, file=sys.stderr)
-        sys.exit(BAD_INPUT)
-    except MemoryError:
-        print("out of memory; try a smaller population or smaller networks", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+    finally:
+        sys.stdout.flush()

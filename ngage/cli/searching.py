@@ -1,16 +1,17 @@
 """The commands that search: `evolve`, `train`, `resume` and `reproduce`."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 import ngage
+from ngage.cli import INTERRUPTED
 from ngage.cli import parameters as p
-from ngage.errors import NgageError, flag
+from ngage.errors import NgageError, OutageError, flag
 from ngage.storage import to_json
-
-INTERRUPTED = 130
 
 
 def evolve(
@@ -179,10 +180,19 @@ def _search(
 
 def _finish(run: Callable[[], Any], describe: Callable[[Any], str], as_json: bool) -> None:
     """Run a long job and print its result, or after Ctrl-C what it has so far."""
-    status = 0
+
+    def show(result: Any) -> None:
+        print(to_json(result.to_dict()) if as_json else describe(result), flush=True)
+
     try:
         result = run()
     except ngage.Interrupted as interruption:
-        result, status = interruption.result, INTERRUPTED
-    print(to_json(result.to_dict()) if as_json else describe(result))
-    raise Exit(status)
+        with suppress(OutageError):  # after SIGHUP the terminal may be gone
+            show(interruption.result)
+        raise Exit(INTERRUPTED) from None
+    except KeyboardInterrupt as interruption:
+        notes = getattr(interruption, "__notes__", ["the run has no result yet"])
+        print("interrupted", *notes, sep="; ", file=sys.stderr)
+        raise Exit(INTERRUPTED) from None
+    show(result)
+    raise Exit
