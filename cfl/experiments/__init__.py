@@ -103,7 +103,8 @@ def _perform(
         )
         findings: Findings = replace(experiment(lab), seed=seed, seconds=clock.seconds)
     if folder:
-        findings = replace(findings, path=folder.write(f"{name}.csv", dicts_as_csv(findings.cells)))
+        path = folder.write(f"{name}.csv", dicts_as_csv(findings.cells))
+        findings = replace(findings, path=path, notes=tuple(folder.notes))
         folder.record(result=findings.to_dict())
     if clock.interrupted:
         raise Interrupted(findings)

@@ -60,13 +60,15 @@ class Findings:
     seed: int = field(default=0, kw_only=True)
     seconds: float = field(default=0, kw_only=True)
     path: Path | None = field(default=None, kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         csv_path = self.path and str(self.path)
-        return {"cells": self.cells, "seed": self.seed, "seconds": self.seconds, "csv": csv_path}
+        found = {"cells": self.cells, "seed": self.seed, "seconds": self.seconds}
+        return found | {"csv": csv_path, "notes": list(self.notes)}
 
     def __str__(self) -> str:
         saved = f"; saved in {self.path}" if self.path else ""
         footer = f"Seed {self.seed}; {self.seconds:.0f} s{saved}"
-        return "\n\n".join([*map(str, self.tables), footer])
+        return "\n\n".join([*map(str, self.tables), *(f"Note: {n}" for n in self.notes), footer])

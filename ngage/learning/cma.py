@@ -80,7 +80,7 @@ class CovarianceES(GradientFree):
         while done < generations and estimate < self.stop_at and not (done and halt()):
             points = self._ask(strategy, rng)
             population = decode(points, rng)
-            scored = score_generation(task, scorer, population, state.stream, halt)
+            scored = score_generation(task, network, scorer, population, state.stream, halt)
             done, steps = done + 1, steps + scored.steps
             evaluations += scored.evaluations
             if scored.scores.max() >= estimate or task.noisy:

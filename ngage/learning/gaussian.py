@@ -50,7 +50,9 @@ class GaussianEA(GradientFree):
                 done, steps = done + ran, steps + ran * cost
                 evaluations += ran * self.population
             else:
-                scored = score_generation(task, scorer, state.population, state.stream, halt)
+                scored = score_generation(
+                    task, network, scorer, state.population, state.stream, halt
+                )
                 done, steps = done + 1, steps + scored.steps
                 evaluations += scored.evaluations
                 if task.noisy:  # the latest best has come through the most selection

@@ -10,6 +10,7 @@ from ngage.learning import states
 from ngage.learning.protocol import Halt, Optimizer
 from ngage.network import Network
 from ngage.tasks import Task
+from ngage.tasks.monitor import monitor
 
 
 class Effort(NamedTuple):
@@ -41,6 +42,7 @@ class Learner:
     def considering(self, network: Network, task: Task) -> "Learner":
         """Take the network's weights if they score better."""
         fitness = task.score(network) if np.isfinite(network.weights).all() else math.nan
+        monitor().scored(network, fitness)
         better = math.isfinite(fitness) and fitness > self.fitness
         return replace(self, network=network, fitness=fitness) if better else self
 

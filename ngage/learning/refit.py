@@ -20,4 +20,6 @@ def refit(
     state = optimizer.start(network, np.ones(len(network.weights), bool), rng)
     for _ in range(_SPELLS):
         state, weights, *_effort = optimizer.advance(state, network, fuller, optimizer.spell, halt)
+        if halt():
+            break
     return champion.considering(network.with_weights(weights), task)

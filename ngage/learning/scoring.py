@@ -7,9 +7,11 @@ import numpy as np
 
 from ngage.engine.randomness import Stream
 from ngage.engine.simd import Singles
+from ngage.learning.population import widen
 from ngage.learning.protocol import Halt
-from ngage.network import Floats
+from ngage.network import Floats, Network
 from ngage.tasks import Task
+from ngage.tasks.monitor import monitor
 from ngage.tasks.scorer import Scorer
 
 
@@ -20,13 +22,17 @@ class Scored(NamedTuple):
 
 
 def score_generation(
-    task: Task, scorer: Scorer, population: Singles, stream: Stream, halt: Halt
+    task: Task, network: Network, scorer: Scorer, population: Singles, stream: Stream, halt: Halt
 ) -> Scored:
     together = (task.pace and task.pace.together) or len(population)
     scores, start = np.full(len(population), -math.inf), stream.copy()
-    done = steps = 0
+    done, steps, top = 0, 0, -math.inf
     while done < len(population) and not (done and halt()):
         part = slice(done, min(done + together, len(population)))
         stream[:] = start  # so that every part meets the same episodes
         done, steps = part.stop, steps + scorer(population[part], stream, scores[part])
+        # A spell of a task in Python may last long, or never end.
+        if task.in_turn and (score := float(np.fmax.reduce(scores[part]))) > top:
+            top, vector = score, population[np.nanargmax(scores)]
+            monitor().estimated(network.with_weights(widen(network, vector)), score)
     return Scored(np.fmax(scores, -math.inf), done, steps)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -49,7 +50,10 @@ class Threads:
             return
         # The longest go first, so that no worker is left with a long job at the end.
         longest_first = sorted(assignments, key=lambda key: -assignments[key].cost)
-        jobs = {key: self.executor.submit(give, assignments[key]) for key in longest_first}
+        jobs = {
+            key: self.executor.submit(copy_context().run, give, assignments[key])
+            for key in longest_first
+        }
         try:
             for done, key in enumerate(assignments):
                 if not (done and halt() and jobs[key].cancel()):

@@ -17,6 +17,14 @@ class Scale(NamedTuple):
     mean: Floats
     spread: Floats
 
+    @classmethod
+    def identity(cls, width: int) -> "Scale":
+        return cls(np.zeros(width), np.ones(width))
+
+    def or_none(self) -> "Scale | None":
+        """None if it changes nothing."""
+        return self if self.mean.any() or (self.spread != 1).any() else None
+
     def standardise(self, values: Floats) -> Floats:
         centred = values - self.mean
         centred /= self.spread
@@ -37,11 +45,14 @@ class Scaling(NamedTuple):
         """The scaling among a network's extra keys, if any. Raises `NgageError` if damaged."""
         if "scaling" not in extras:
             return None
-        entry = extras["scaling"]
-        inputs = _scale(field(entry, "inputs", '"scaling"'), "inputs", len(topology.inputs))
+        return cls.read(extras["scaling"], len(topology.inputs), len(topology.outputs))
+
+    @classmethod
+    def read(cls, entry: Any, input_count: int, output_count: int) -> "Scaling":
+        inputs = _scale(field(entry, "inputs", '"scaling"'), "inputs", input_count)
         if entry.get("outputs") is None:
             return cls(inputs, None)
-        return cls(inputs, _scale(entry["outputs"], "outputs", len(topology.outputs)))
+        return cls(inputs, _scale(entry["outputs"], "outputs", output_count))
 
     def to_extras(self) -> dict[str, Any]:
         outputs = self.outputs and self.outputs.to_dict()

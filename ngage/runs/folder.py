@@ -1,6 +1,7 @@
 """The folder of a run that is going on. Only one process at a time may hold it."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -12,10 +13,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ngage.errors import NgageError, OutageError, as_path
-from ngage.runs.manifest import MANIFEST, Manifest
+from ngage.runs.manifest import MANIFEST, Manifest, current_versions
 from ngage.storage import DRAFTS, write_atomically
 
 _LOCK = ".ngage.lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 
 
 class NewFolder(os.PathLike[str]):
@@ -38,14 +40,43 @@ class NewFolder(os.PathLike[str]):
 
 
 class RunFolder:
-    def __init__(self, path: Path, manifest: Manifest) -> None:
-        self.path, self.manifest = path, manifest
+    def __init__(self, path: Path, manifest: Manifest, *, locked: bool = True) -> None:
+        self.path, self.manifest, self._locked = path, manifest, locked
+        self._diverted: dict[Path, Path] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the folder."""
+        began, now = self.manifest.versions, current_versions()
+        changed = [f"{name} {was}" for name, was in began.items() if now.get(name, was) != was]
+        notes = [
+            f"{path} could not be replaced, as if another program had it open; see {spare.name}"
+            for path, spare in self._diverted.items()
+        ]
+        if changed:
+            notes.append(f"begun with {', '.join(changed)}, so its seed may not repeat it exactly")
+        if not self._locked:
+            notes.append("this file system has no locks, so start no second run in this folder")
+        return notes
 
     def write(self, name: str, content: str | bytes) -> Path:
+        """Gives the file, which is another if a spreadsheet holds a CSV open, as on Windows."""
         path = self.path / name
         with contextlib.suppress(OSError):  # writing then fails, and says why
             path.parent.mkdir(exist_ok=True)
-        write_atomically(path, content)
+        spare = path.with_suffix(".new.csv") if path.suffix == ".csv" else None
+        try:
+            write_atomically(path, content)
+        except OutageError as error:
+            if not (spare and isinstance(error.__context__, PermissionError)):
+                raise
+            self._diverted[path] = spare
+            with contextlib.suppress(OutageError):  # that may be open too
+                write_atomically(spare, content)
+            return spare
+        if spare:
+            self._diverted.pop(path, None)
+            _remove([spare])
         return path
 
     def record(self, **changes: Any) -> None:
@@ -74,8 +105,8 @@ def claim(
         # A lock with no manifest was left by a run that was killed as it wrote its `files`.
         abandoned = (path / _LOCK).exists()
         _check_vacant(path, [*products, *(() if abandoned else files)])
-    folder, given = RunFolder(path, manifest), None
     with _holding(path) as lock:
+        folder, given = RunFolder(path, manifest, locked=lock.is_locked), None
         _check_vacant(path, ())  # another run may have come and gone
         try:
             for name, content in files.items():
@@ -97,9 +128,9 @@ def claim(
 def reopen(path: Path) -> Iterator[RunFolder]:
     """Take the folder of a run that was begun before."""
     Manifest.read(path)  # so that no lock is left in a folder of another kind
-    with _holding(path), _resumable(path):
+    with _holding(path) as lock, _resumable(path):
         _remove([*path.glob(DRAFTS), *path.glob(f"*/{DRAFTS}")])
-        yield RunFolder(path, Manifest.read(path))
+        yield RunFolder(path, Manifest.read(path), locked=lock.is_locked)
 
 
 def _check_vacant(path: Path, names: Collection[str]) -> None:
@@ -115,13 +146,21 @@ def _check_vacant(path: Path, names: Collection[str]) -> None:
 
 @contextlib.contextmanager
 def _holding(path: Path) -> Iterator[FileLock]:
-    """The system drops the lock when its process dies, however that happens."""
+    """The system drops the lock when its process dies, however that happens.
+
+    On a file system with no locks, the lock that it gives is not held.
+    """
     lock = FileLock(path / _LOCK)
     with _using(path):
         try:
             lock.acquire(blocking=False)
         except Timeout:
             raise NgageError(f"{path} is in use: another run is writing to it") from None
+        except NotImplementedError:  # how older versions of filelock report ENOSYS
+            pass
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
     try:
         yield lock
     finally:

@@ -2,24 +2,30 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ngage.errors import NgageError, OutageError
-from ngage.learning import Effort, Learner
-from ngage.learning.refit import refit
+from ngage.learning import Effort, Halt
+from ngage.learning.learner import merit
 from ngage.network import Network
+from ngage.runs.best import Best
+from ngage.runs.champion import Champion, choose
 from ngage.runs.clock import Clock
 from ngage.runs.folder import RunFolder
 from ngage.runs.history import History, Record
 from ngage.runs.keeper import Keeper
-from ngage.runs.manifest import current_versions
 from ngage.runs.options import Options
 from ngage.runs.result import Ending, Progress, Result, TradeOff
 from ngage.runs.standing import Standing
 from ngage.search import Search
 from ngage.search.front import Point, non_dominated
+from ngage.tasks import Assessment
+from ngage.tasks.monitor import Monitor, monitoring
+
+_EVALUATIONS_A_TEST = 200  # a slow task's final test costs no more than so many
 
 
 class Run:
@@ -30,7 +36,8 @@ class Run:
     ) -> None:
         self.search, self.options, self.clock = search, options, clock
         self.trial = _warm_up(search, options)
-        self.keeper = keeper = folder and Keeper(folder, search)
+        self.best = Best(search.task, search.champion.network)
+        self.keeper = keeper = folder and Keeper(folder, search, self.best)
         self.history = keeper.history if keeper else History()
         _, self.spent, self.patience, self.front, _, self._earlier_seconds = (
             keeper.standing if keeper else Standing(None)
@@ -39,40 +46,69 @@ class Run:
             _check_same_scores(search)
         self._whole = True  # no round has been cut short
         self._stopped = False
+        self._confirmed = True
         self._shown: tuple[Network | None, Network | None] = None, None  # as is, and finished
 
     def finish(self) -> Result:
-        search, keeper = self.search, self.keeper
+        search, keeper, task = self.search, self.keeper, self.search.task
         self.clock.start(self._earlier_seconds)
         with self.clock.hearing_ctrl_c():
-            try:
+            with self._searching():
                 ending = self._search()
-            except BaseException:
-                with contextlib.suppress(OutageError):
-                    if keeper:
-                        keeper.flush()
-                raise
-            self._refit(ending)
+                halt = self.clock.final_halt()
+                champion = self._choose_champion(ending, halt)
+            with self._keeping_on_failure(search.champion.network):
+                assessment = self._test(champion, halt)
             history = self.history.with_final_fitness(search.champion.fitness)
-            front = [search.task.finish(point.network) for point in self.front]
-            paths = keeper.close(history, front) if keeper else [None] * len(front)
-            assessment = search.task.assess(search.champion.network)
-        own_notes = search.optimizer.notes(search.champion.network.topology)
+            front = non_dominated(self._finished(point) for point in self.front)
+            networks = [point.network for point in front]
+            paths = keeper.close(history, networks) if keeper else [None] * len(front)
+        progress, notes = self._progress(), [*task.notes]
+        notes += search.optimizer.notes(search.champion.network.topology)
+        if task.solved(search.champion.fitness) and not progress["solved"]:
+            notes.append("its fitness reaches the goal, but on too few trials to count as solved")
+        if ending is Ending.SOLVED and not progress["solved"]:
+            ending = Ending.STOPPED
+            notes.append("the search took the task for solved, but the test does not bear that out")
         return Result(
-            **self._progress(),
+            **progress,
             seed=self.options.seed,
             optimizer=search.optimizer.name,
             ending=Ending.INTERRUPTED if self.clock.interrupted else ending,
             assessment=assessment,
             invalid=search.invalid,
-            notes=(*search.task.notes, *own_notes, *self._changed_versions()),
+            notes=(*notes, *(keeper.folder.notes if keeper else ())),
             path=keeper.folder.path / Network.FILE_NAME if keeper else None,
-            front=tuple(map(TradeOff, front, (point.merit[0] for point in self.front), paths)),
+            front=tuple(map(TradeOff, networks, (point.fitness for point in front), paths)),
             history=history,
         )
 
+    @contextlib.contextmanager
+    def _searching(self) -> Iterator[None]:
+        with (
+            self._keeping_on_failure(None),
+            self.keeper.saving_best() if self.keeper else contextlib.nullcontext(),
+            monitoring(Monitor(self.clock.halt, self.best.add_scored, self.best.add_estimated)),
+        ):
+            yield
+
+    @contextlib.contextmanager
+    def _keeping_on_failure(self, champion: Network | None) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            with contextlib.suppress(OutageError):
+                if self.keeper:
+                    self.keeper.flush(network := champion or self.best.network)
+                    if network and isinstance(error, KeyboardInterrupt):
+                        path = self.keeper.folder.path / Network.FILE_NAME
+                        error.add_note(f"the run's best network so far is in {path}")
+            raise
+
     def _search(self) -> Ending:
         search, options = self.search, self.options
+        self._reserve_for_test(math.inf)
+        search.begin()
         self._extend_front()
         while not (ending := self._ending()):
             self._advance()
@@ -81,16 +117,14 @@ class Run:
                 if options.on_progress:
                     options.on_progress(progress)
                 self._stopped = bool(options.stop_when and options.stop_when(progress))
-        if search.champion.fitness > -math.inf:
-            return ending
-        if self.clock.interrupted:
-            raise KeyboardInterrupt
-        raise NgageError("every network tried had weights or a score that were not finite")
+        return ending
 
     def _advance(self) -> None:
         search, probabilities = self.search, self.search.probabilities
         evaluations = min(self._evaluations_left, self._evaluations_that_steps_allow)
+        started = self.clock.seconds
         effort, whole = search.advance(self._generations_left, evaluations, self.clock.halt)
+        self._reserve_for_test((self.clock.seconds - started) / max(1, effort.evaluations))
         self._whole &= whole and not self.clock.halt()
         self.spent = self.spent.plus(effort)
         self._extend_front()
@@ -101,31 +135,50 @@ class Run:
             tally = self.spent, self.patience, self.front, len(self.history), self.clock.seconds
             self.keeper.note(Standing(search.snapshot(), *tally) if self._whole else None)
 
-    def _refit(self, ending: Ending) -> None:
-        search, clock = self.search, self.clock
-        rng = np.random.default_rng(self.options.seed)
-        refitted = refit(
-            search.champion, search.optimizer, search.task, rng, lambda: clock.interrupted
-        )
-        contenders = [*search.rivals, refitted]
-        if self.keeper and ending in (Ending.TIME, Ending.INTERRUPTED):
-            # A resumed run may not yet have won back what a round that was cut short had found.
-            network, (fitness, _) = self.keeper.best
-            contenders.append(Learner(network, None, fitness))
-        search.champion = max(contenders, key=lambda learner: learner.merit)
+    def _reserve_for_test(self, seconds_an_evaluation: float) -> None:
+        if self.search.task.in_turn:
+            self.clock.reserve(_EVALUATIONS_A_TEST * seconds_an_evaluation)
+
+    def _choose_champion(self, ending: Ending, halt: Halt) -> Champion:
+        halt = self.clock.halt if self.clock.interrupted else halt
+        cut_short = ending in (Ending.TIME, Ending.INTERRUPTED)
+        champion = choose(self.search, self.best, self.options.seed, halt, cut_short=cut_short)
+        self.search.champion = champion.learner
+        if champion.confirmed:
+            self._check_finite()
         self._extend_front()
+        return champion
+
+    def _test(self, champion: Champion, halt: Halt) -> Assessment:
+        task, network = self.search.task, champion.learner.network
+        if self.keeper:
+            self.keeper.save(network)
+        with monitoring(Monitor(halt)):
+            assessment = task.assess(network)
+        learner, self._confirmed = champion.after(assessment, task)
+        if learner is not champion.learner:  # its new fitness must still end the front
+            self.search.champion, size = learner, network.topology.size
+            smaller = (point for point in self.front if point.network.topology.size < size)
+            worse = (point for point in smaller if point.fitness < learner.fitness)
+            self.front = (*worse, Point(network, learner.merit))
+        self._check_finite()
+        return assessment
+
+    def _check_finite(self) -> None:
+        if self.search.champion.fitness > -math.inf:
+            return
+        if self.clock.interrupted:
+            raise KeyboardInterrupt
+        raise NgageError("every network tried had weights or a score that were not finite")
+
+    def _finished(self, point: Point) -> Point:
+        network = self.search.task.finish(point.network)
+        return Point(network, merit(network, point.fitness))
 
     def _extend_front(self) -> None:
         seen = (self.search.champion, *self.search.learners)
         points = (Point(one.network, one.merit) for one in seen)
         self.front = tuple(non_dominated([*self.front, *points]))
-
-    def _changed_versions(self) -> list[str]:
-        began = self.keeper.folder.manifest.versions if self.keeper else {}
-        now = current_versions() if began else {}
-        changed = [f"{name} {was}" for name, was in began.items() if now.get(name, was) != was]
-        note = f"begun with {', '.join(changed)}, so its seed may not repeat it exactly"
-        return [note] if changed else []
 
     @property
     def _generations_left(self) -> float:
@@ -167,7 +220,7 @@ class Run:
         return self.spent._asdict() | {
             "network": self._shown[1],
             "fitness": champion.fitness,
-            "solved": task.solved(champion.fitness),
+            "solved": task.solved(champion.fitness) and self._confirmed,
             "seconds": self.clock.seconds,
         }
 
@@ -179,7 +232,7 @@ def _check_same_scores(search: Search) -> None:
         return
     now = task.score(champion.network)
     changed = not math.isclose(now, champion.fitness, rel_tol=1e-6, abs_tol=1e-9)
-    if changed and now == task.score(champion.network):  # or else it is random, which is allowed
+    if changed and now == task.score(champion.network) and not task.noisy:
         raise NgageError(
             f"the task {task.name} has changed: the best network scored {champion.fitness:.6g}, "
             f"and now scores {now:.6g}; put it back as it was, or begin anew with ngage train"

@@ -26,6 +26,7 @@ FORMAT, VERSION = "ngage-run", 2
 _WHAT = "the record of a run"
 _MAX_BYTES = 100_000_000
 _LIBRARIES = ("numpy", "numba", "deap", "cmaes")  # those on which a seed's result depends
+_INSTRUCTIONS = ("sse4.1", "avx", "avx2", "fma", "avx512f", "neon", "sve")  # and so do these
 
 
 def digest(text: str) -> str:
@@ -36,7 +37,17 @@ def digest(text: str) -> str:
 @cache
 def current_versions() -> dict[str, str]:
     own = {"ngage": __version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES} | {"machine": platform.machine()}
+    hardware = {"machine": platform.machine(), "instructions": _instructions()}
+    return own | {name: version(name) for name in _LIBRARIES} | hardware
+
+
+def _instructions() -> str:
+    """Those that Numba compiles for, which its settings may make fewer than the CPU has."""
+    from numba.core import codegen, config
+
+    chosen = getattr(config, "CPU_FEATURES", None)
+    features = (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
+    return "+".join(name for name in _INSTRUCTIONS if f"+{name}" in features) or "generic"
 
 
 class Copy(NamedTuple):

@@ -1,16 +1,18 @@
 """From a run's options to where its work is done: threads, the user's executor, or Dask."""
 
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from ngage.errors import NgageError, require
+from ngage.errors import NgageError, OutageError, require
 from ngage.runs.clock import Clock
 from ngage.runs.options import Options, choose_threads
 from ngage.tasks import Task
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from ngage.learning.workers import Workers
 
 _SECONDS_TO_CONNECT = 10
+_SECONDS_TO_ANSWER = 30
+_SECONDS_TO_CLOSE = 1
+_SECONDS_BETWEEN_COUNTS = 1
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,51 @@ def _cluster(address: str) -> Iterator[Pool]:
     require("distributed", "dask", "clusters")
     from distributed import Client
 
-    with _silenced("distributed", "distributed.client"), _connect(Client, address) as client:
+    with _silenced("distributed", "distributed.client"):
+        client = _connect(Client, address)
         # The client holds a message back for 10 ms after another, and so a generation's second job.
         client.scheduler_comm.interval = 0
-        yield Pool(client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
+        scheduler = _Scheduler(client)
+        try:
+            yield Pool(client.get_executor(pure=False), scheduler.slots)
+        finally:
+            scheduler.close()
+
+
+class _Scheduler:
+    """Dask's client waits for ever for a scheduler that is silent, so other threads ask it."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._closed = client, threading.Event()
+        self._count, self._asked = 0, math.inf
+        self._failure: Exception | None = None
+        threading.Thread(target=self._keep_counting, daemon=True).start()
+
+    def slots(self) -> int:
+        if self._failure:
+            raise self._failure
+        if time.monotonic() - self._asked > _SECONDS_TO_ANSWER:
+            raise OutageError(f"the Dask scheduler has not answered for {_SECONDS_TO_ANSWER} s")
+        return self._count
+
+    def close(self) -> None:
+        def close() -> None:
+            with suppress(Exception):
+                self._client.close(timeout=_SECONDS_TO_CLOSE)
+
+        self._closed.set()
+        closer = threading.Thread(target=close, daemon=True)
+        closer.start()
+        closer.join(_SECONDS_TO_CLOSE)
+
+    def _keep_counting(self) -> None:
+        try:
+            while not self._closed.is_set():
+                self._asked = time.monotonic()
+                self._count, self._asked = sum(self._client.nthreads().values()), math.inf
+                self._closed.wait(_SECONDS_BETWEEN_COUNTS)
+        except Exception as error:
+            self._failure = error
 
 
 def _connect(kind: Callable[..., Any], address: str) -> Any:
@@ -88,7 +134,7 @@ def _connect(kind: Callable[..., Any], address: str) -> Any:
         answer = TimeoutError("it does not answer")
     if isinstance(answer, Exception):
         raise NgageError(f"cannot reach a Dask scheduler at {address}: {answer}")
-    return closing(answer)
+    return answer
 
 
 @contextmanager

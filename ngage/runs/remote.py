@@ -6,9 +6,9 @@ import pickle
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,14 +18,16 @@ from ngage import __version__
 from ngage.errors import NgageError, OutageError
 from ngage.learning import Effort, Halt, Learner, Optimizer
 from ngage.learning.workers import Assignment, Practised, Threads
-from ngage.network import Network
+from ngage.network import Floats, Network
 from ngage.runs.clock import Clock
 from ngage.tasks import Task
+from ngage.tasks.monitor import Monitor, monitor, monitoring
 
 _JOB_SECONDS = 0.1  # a shorter job is mostly dispatch
+_LONGEST_JOB_SECONDS = 1  # then it ends with its spell, so that what it found can be saved
+_SECONDS_FOR_LAST_REPLIES = 0.5
 _MOST_JOBS_A_SLOT = 4
 _POLL_SECONDS = 0.05
-_SECONDS_BETWEEN_COUNTS = 1
 _SECONDS_FOR_A_WORKER = 30
 
 Batch = dict[int, Assignment]
@@ -41,24 +43,56 @@ class _Job(NamedTuple):
     version: str = __version__
 
 
+class _Outcome(NamedTuple):
+    """Of one assignment. Networks travel as their weights."""
+
+    key: int
+    weights: Floats
+    learner: Learner
+    effort: Effort
+    leader: tuple[float, Floats] | None  # by the optimiser's estimate
+
+
 _unpacked = threading.local()  # a user's task may keep state, so threads share none
+_turn = threading.Lock()  # but they do share its globals, such as the seed of `np.random`
 
 
 def _work(*fields: object) -> bytes | None:
-    """On a worker: the outcomes and the time that they took, or None to ask for the parcel."""
+    """On a worker: the outcomes, their time and any noise; or None to ask for the parcel."""
     job = _Job(*fields)  # type: ignore[arg-type]
     if job.version != __version__:
         raise NgageError(f"a worker has ngage {__version__}, and this process {job.version}")
+    clock = Clock(job.seconds)
     if getattr(_unpacked, "key", None) != job.key:
         if job.parcel is None:
             return None
-        _unpacked.workers, _unpacked.key = Threads(*pickle.loads(job.parcel)), job.key
-    clock = Clock(job.seconds)
-    outcomes = [
-        (key, learner.network.weights, replace(learner, network=None), effort)
-        for key, learner, effort in _unpacked.workers.practise(pickle.loads(job.batch), clock.halt)
-    ]
-    return pickle.dumps((outcomes, clock.seconds))
+        try:
+            with _turn:
+                _unpacked.workers, _unpacked.key = Threads(*pickle.loads(job.parcel)), job.key
+        except Exception as error:
+            raise OutageError(f"a worker cannot load the task ({_cause(error)})") from error
+    task = _unpacked.workers.task
+    with _turn if task.in_turn else nullcontext():
+        started = clock.seconds
+        outcomes = list(_outcomes(_unpacked.workers, pickle.loads(job.batch), clock))
+    return pickle.dumps((outcomes, clock.seconds - started, task.noisy))
+
+
+def _outcomes(workers: Threads, batch: Batch, clock: Clock) -> Iterator[_Outcome]:
+    leaders: list[tuple[float, Floats]] = []
+    due = clock.seconds + _LONGEST_JOB_SECONDS
+
+    def estimated(network: Network, score: float) -> None:
+        leaders.append((score, network.weights))
+
+    with monitoring(Monitor(clock.halt, estimated=estimated)):
+        for key, learner, effort in workers.practise(batch, clock.halt):
+            leader = max(leaders, key=lambda one: one[0], default=None)
+            bare = replace(learner, network=None)  # type: ignore[arg-type]
+            yield _Outcome(key, learner.network.weights, bare, effort, leader)
+            leaders.clear()
+            if clock.seconds > due:
+                return
 
 
 class Remote:
@@ -71,13 +105,12 @@ class Remote:
         clock: Clock,
     ) -> None:
         self._executor, self._slots, self._clock = executor, slots, clock
-        self._key, self._busy_seconds = uuid.uuid4().hex, 0.0
+        self._task, self._key, self._busy_seconds = task, uuid.uuid4().hex, 0.0
         try:
             self._parcel: bytes = cloudpickle.dumps((optimizer, task))
         except Exception as error:
             raise NgageError(f"the task {task.name} cannot be sent to workers: {error}") from error
-        self._answered = False
-        self._count, self._counted, self._staffed = 0, -math.inf, time.monotonic()
+        self._deserted = math.inf  # when the workers were found to be gone
         with _blaming_workers():
             while not self._count_slots():
                 time.sleep(_POLL_SECONDS)
@@ -89,13 +122,11 @@ class Remote:
 
     def _count_slots(self) -> int:
         """Workers may come and go, but with none for long the run would wait for ever."""
-        if time.monotonic() - self._counted > _SECONDS_BETWEEN_COUNTS:
-            self._count, self._counted = self._slots(), time.monotonic()
-        if self._count:
-            self._staffed = self._counted
-        elif self._counted - self._staffed > _SECONDS_FOR_A_WORKER:
+        count, now = self._slots(), time.monotonic()
+        self._deserted = math.inf if count else min(self._deserted, now)
+        if now - self._deserted > _SECONDS_FOR_A_WORKER:
             raise OutageError(f"the cluster has had no workers for {_SECONDS_FOR_A_WORKER} s")
-        return self._count
+        return count
 
     def _batches(self, assignments: Mapping[int, Assignment]) -> list[Batch]:
         """Of about equal cost. Long generations get more of them, which evens out the ends."""
@@ -112,26 +143,44 @@ class Remote:
     def _gather(self, batches: list[Batch], halt: Halt) -> dict[int, tuple[Learner, Effort]]:
         pending = {self._submit(batch, None): batch for batch in batches}
         outcomes: dict[int, tuple[Learner, Effort]] = {}
-        self._busy_seconds = 0
+        self._busy_seconds, end = 0, math.inf
         try:
-            # Even the shortest time must give a network, but Ctrl-C waits for no worker.
-            while pending and not (halt() and (self._answered or self._clock.interrupted)):
+            # Workers know when the time is up, but not of Ctrl-C, which waits for none.
+            while pending and time.monotonic() < end and not self._clock.interrupted:
+                if halt():
+                    end = min(end, time.monotonic() + _SECONDS_FOR_LAST_REPLIES)
                 self._count_slots()
                 for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
                     batch, reply = pending.pop(future), future.result()
                     if reply is None:
                         pending[self._submit(batch, self._parcel)] = batch
                         continue
-                    practised, seconds = pickle.loads(reply)
-                    self._busy_seconds, self._answered = self._busy_seconds + seconds, True
-                    for key, weights, learner, effort in practised:
-                        network = batch[key].learner.network
-                        if learner.fitness > batch[key].learner.fitness:
-                            network = network.with_weights(weights)
-                        outcomes[key] = replace(learner, network=network), effort
+                    outcomes |= self._receive(reply, batch)
+                    rest = {key: one for key, one in batch.items() if key not in outcomes}
+                    if rest and not halt():
+                        pending[self._submit(rest, None)] = rest
+        except BaseException:
+            # A signal to the whole process group also stops the workers, whose jobs then fail.
+            if not self._clock.interrupted:
+                raise
         finally:
-            for future in pending:
-                future.cancel()
+            if pending:  # Dask's `cancel` waits for the scheduler
+                threading.Thread(target=_cancel, args=[pending], daemon=True).start()
+        return outcomes
+
+    def _receive(self, reply: bytes, batch: Batch) -> dict[int, tuple[Learner, Effort]]:
+        practised, seconds, noisy = pickle.loads(reply)
+        self._busy_seconds += seconds
+        self._task.noisy |= noisy
+        outcomes = {}
+        for key, weights, learner, effort, leader in practised:
+            network = batch[key].learner.network
+            if leader:
+                monitor().estimated(network.with_weights(leader[1]), leader[0])
+            if learner.fitness > batch[key].learner.fitness:
+                network = network.with_weights(weights)
+                monitor().scored(network, learner.fitness)
+            outcomes[key] = replace(learner, network=network), effort
         return outcomes
 
     def _submit(self, batch: Batch, parcel: bytes | None) -> Future[bytes | None]:
@@ -141,6 +190,15 @@ class Remote:
         }
         job = _Job(self._key, parcel, pickle.dumps(bare), self._clock.seconds_left)
         return self._executor.submit(_work, *job)
+
+
+def _cancel(futures: Iterable[Future[bytes | None]]) -> None:
+    for future in futures:
+        future.cancel()
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error!s:.200}".removesuffix(": ")
 
 
 def _bare(network: Network) -> Network:
@@ -154,5 +212,6 @@ def _blaming_workers() -> Iterator[None]:
     except NgageError:
         raise
     except (Exception, CancelledError) as error:
-        cause = f"{type(error).__name__}: {error!s:.200}".removesuffix(": ")
-        raise OutageError(f"the workers, or their scheduler, were lost ({cause})") from error
+        raise OutageError(
+            f"the workers, or their scheduler, were lost ({_cause(error)})"
+        ) from error

@@ -16,6 +16,10 @@ class Point(NamedTuple):
     network: Network
     merit: Merit
 
+    @property
+    def fitness(self) -> float:
+        return self.merit[0]
+
 
 class _Objectives(base.Fitness):  # type: ignore[misc]
     weights = (1.0, 1.0)

@@ -34,6 +34,9 @@ class Search(Protocol):
     def rule_use(self) -> dict[str, float]:
         """How often a tree of the population uses each rule, on average."""
 
+    def begin(self) -> None:
+        """Score what the search was given. It follows any `restore`, in the run's own time."""
+
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         """One round, within what is left of the budgets."""
 

@@ -83,6 +83,9 @@ class TopologySearch:
         labels = self.sampler.family.labels
         return {label: uses[rule] / len(self.population) for rule, label in labels.items()}
 
+    def begin(self) -> None:
+        """It is given no network."""
+
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         survivors = self._survivors()
         probabilities = self.adaptation.at(self.generation, self.qualities)

@@ -30,11 +30,7 @@ class WeightSearch:
         known = np.full(len(network.weights), not fresh)
         self.champion = Learner(network, optimizer.start(network, known, stream(seed)))
         self.rivals: list[Learner] = []
-        if not fresh and task.for_refit():
-            # The file's network may have learned the validation rows, which no contender has yet.
-            self.rivals = [self.champion.considering(network, task)]
-        elif not fresh:
-            self.champion = self.champion.considering(network, task)
+        self._given = None if fresh else self.champion
 
     @property
     def invalid(self) -> dict[str, int]:
@@ -51,6 +47,15 @@ class WeightSearch:
     @property
     def rule_use(self) -> dict[str, float]:
         return {}
+
+    def begin(self) -> None:
+        if not (given := self._given):
+            return
+        if self.task.for_refit():
+            # The file's network may have learned the validation rows, which no contender has yet.
+            self.rivals = [given.considering(given.network, self.task)]
+        elif not self.champion.spells:
+            self.champion = given.considering(given.network, self.task)
 
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         spell = int(min(self.optimizer.spell, generations, evaluations / self.optimizer.population))

@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ngage.errors import require
+from ngage.errors import counted, require
 from ngage.network import Floats, Network, Topology
-from ngage.tasks.assessment import Assessment
+from ngage.network.clipping import clipped
+from ngage.network.scaling import Scale, Scaling
+from ngage.tasks.assessment import Assessment, Score
+from ngage.tasks.monitor import Monitor, monitor, monitoring, shortfall
 from ngage.tasks.protocol import Pace, Task
 
 if TYPE_CHECKING:
     from ngage.engine.flock import Flock
+    from ngage.tasks.environments import Policy
     from ngage.tasks.scorer import Scorer
 
 CONFIRMING = 100  # episodes, as Gymnasium's thresholds assume
@@ -41,23 +45,47 @@ class Control(Task):
 
     def __init__(self, env_id: str, seed: int = 0) -> None:
         require("gymnasium", "gym", "gym tasks")
+        from ngage.tasks import observations
         from ngage.tasks.environments import Environment
 
         self.name, self.seed = f"gym:{env_id}", seed
         self.environment = environment = Environment(env_id)
         self.inputs, self.outputs = environment.inputs, environment.outputs
-        self.activation, self.goal = environment.activation, environment.spec.reward_threshold
+        self.activation, self.goal = environment.activation, environment.goal
         self.patience = 10 if environment.vectorised else 5
         self.pace = _VECTORISED if environment.vectorised else _LOOPED
-        if not environment.spec.max_episode_steps:
+        rng = np.random.default_rng([seed, len(Use) + 1])
+        seeds = episode_seeds(Use.SEARCH, observations.EPISODES, rng)
+        scale = observations.observation_scale(environment, environment.random_policy(rng), seeds)
+        self._set_scales(scale, environment.natural_scale)
+        if environment.endless:
             limit = environment.time_limit
             self.notes = (f"{env_id} has no time limit, so episodes end after {limit:,} steps",)
 
     def act(self, network: Network, observation: Any) -> Any:
         """Advance a network by one observation, and give its action."""
         outputs = network.step(self.environment.flatten(observation))
-        [action] = self.environment.actions(outputs[np.newaxis])
+        [action] = self.environment.actions(outputs[np.newaxis], scaled=bool(network.scaling))
         return action
+
+    def finish(self, network: Network) -> Network:
+        """For a `Box`, the network's outputs are then the actions."""
+        bounds = self.environment.bounds
+        return super().finish(clipped(network, bounds) if bounds else network)
+
+    def adopt(self, network: Network) -> Network:
+        """The task takes on the network's scaling, for which its weights were learned."""
+        self._take_scaling(network.scaling)
+        return super().adopt(network)
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """An environment that ignores its seeds would give another scale each time."""
+        return {"scaling": self.extras.get("scaling")}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        entry = memory.get("scaling")
+        self._take_scaling(entry and Scaling.read(entry, self.inputs, self.outputs))
 
     def score(self, network: Network) -> float:
         return self.judge(lambda seeds: self._returns(network, seeds))
@@ -65,10 +93,10 @@ class Control(Task):
     def judge(self, returns: Callable[[list[int]], Floats]) -> float:
         """The mean return on many fixed episodes, unless a few show that the goal is missed."""
         if not self.environment.vectorised:  # or else many cost no more than a few
-            screened = float(returns(self._seeds(Use.SCREEN, SCREENING)).mean())
+            screened = _mean(returns(self._seeds(Use.SCREEN, SCREENING)))
             if not self.solved(screened):
                 return screened
-        return float(returns(self._seeds(Use.CONFIRM, CONFIRMING)).mean())
+        return _mean(returns(self._seeds(Use.CONFIRM, CONFIRMING)))
 
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         from ngage.engine.flock import Flock
@@ -83,18 +111,42 @@ class Control(Task):
             # All meet the same episodes, but in a vectorised environment, which takes one seed.
             seeds = episode_seeds(Use.SEARCH, _EPISODES, rng) * len(population)
             flock = Flock(program, population.repeat(_EPISODES, axis=0))
-            scores[:] = self._play(flock, seeds).reshape(-1, _EPISODES).mean(axis=1)
+            returns = self.environment.play(self._policy(flock), seeds)
+            with np.errstate(invalid="ignore"):
+                scores[:] = returns.reshape(-1, _EPISODES).mean(axis=1)
             return flock.steps
 
         return score
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        returns = self._returns(network, self._seeds(Use.ASSESS, CONFIRMING))
+        returns, random = self._test(network)
         summary = (
-            f"mean return {returns.mean():.1f}, from {returns.min():.1f} to {returns.max():.1f}, "
-            f"on {len(returns)} fresh episodes"
+            f"mean return {_mean(returns):.1f}, from {returns.min():.1f} to {returns.max():.1f}, "
+            f"on {counted(len(returns), 'fresh episode')}{shortfall(len(returns), CONFIRMING)}"
         )
-        return Assessment(summary=summary, held_out=float(returns.mean()))
+        own, baseline = (Score(_mean(each), -each) for each in (returns, random))
+        return Assessment(summary=summary).beside(own, {"random actions": baseline}, ".1f")
+
+    def _test(self, network: Network) -> Floats:
+        """(2, episodes): the returns of the network, and of random actions.
+
+        A halt drops a whole group of episodes, since those that end first are no fair sample. So
+        groups start small, and the first is played whatever happens.
+        """
+        seeds = self._seeds(Use.ASSESS, CONFIRMING)
+        random = self.environment.random_policy(np.random.default_rng([self.seed, len(Use)]))
+
+        def play(group: list[int]) -> Floats:
+            return np.array([self._returns(network, group), self.environment.play(random, group)])
+
+        with monitoring(Monitor()):
+            returns = play(seeds if self.environment.vectorised else seeds[:1])
+        while (done := returns.shape[1]) < len(seeds):
+            more = play(seeds[done : done + 1 + done // 2])
+            if monitor().halt():
+                break
+            returns = np.hstack([returns, more])
+        return returns
 
     def _seeds(self, use: Use, count: int) -> list[int]:
         return episode_seeds(use, count, np.random.default_rng([self.seed, use]))
@@ -104,9 +156,27 @@ class Control(Task):
         from ngage.engine.program import assemble
 
         weights = np.tile(network.weights, (len(seeds), 1))
-        return self._play(Flock(assemble(network.topology, lanes=1), weights), seeds)
+        flock = Flock(assemble(network.topology, lanes=1), weights)
+        return self.environment.play(self._policy(flock), seeds)
 
-    def _play(self, flock: "Flock", seeds: list[int]) -> Floats:
-        return self.environment.play(
-            lambda rows, members: flock.advance(rows[:, np.newaxis], members)[:, 0], seeds
-        )
+    def _policy(self, flock: "Flock") -> "Policy":
+        inward = self._input_scale.standardise if self._input_scale else lambda values: values
+        return lambda rows, members: flock.advance(inward(rows)[:, np.newaxis], members)[:, 0]
+
+    def _take_scaling(self, scaling: Scaling | None) -> None:
+        """With none, as in every network of ngage 0.2, outputs of -1 and 1 are a `Box`'s ends."""
+        if scaling:
+            self._set_scales(scaling.inputs, scaling.outputs)
+        else:
+            self._set_scales(None, self.environment.natural_scale)
+
+    def _set_scales(self, inputs: Scale | None, outputs: Scale | None) -> None:
+        self._input_scale, self.environment.scale = inputs and inputs.or_none(), outputs
+        self.extras = {key: value for key, value in self.extras.items() if key != "scaling"}
+        if inputs or outputs:
+            self.extras |= Scaling(inputs or Scale.identity(self.inputs), outputs).to_extras()
+
+
+def _mean(returns: Floats) -> float:
+    with np.errstate(all="ignore"):  # returns may be infinite
+        return float(returns.mean())

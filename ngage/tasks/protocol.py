@@ -65,7 +65,15 @@ class Task(ABC):
 
     @abstractmethod
     def score(self, network: Network) -> float:
-        """The network's fitness, in float64 and the same every time. Higher is better."""
+        """The network's fitness, in float64. Higher is better.
+
+        A slow task may give NaN once `monitor().halt()` is true.
+        """
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether `score` is the same every time. If not, a run reports `assess`'s `held_out`."""
+        return True
 
     @abstractmethod
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
@@ -92,6 +100,15 @@ class Task(ABC):
         """A user's network as the search sees it."""
         extras = {key: value for key, value in network.extras.items() if key not in _TASK_KEYS}
         return Network(network.topology, network.weights, extras)
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """What the task has found out about itself, as JSON values for a checkpoint."""
+        return {"noisy": self.noisy}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Go on from a `memory`, which is empty in a checkpoint of ngage 0.2."""
+        self.noisy |= memory.get("noisy") is True
 
     def solved(self, fitness: float) -> bool | None:
         return None if self.goal is None else fitness >= self.goal

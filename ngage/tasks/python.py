@@ -12,7 +12,9 @@ import numpy as np
 from ngage.errors import NgageError, suggestion
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.tasks.assessment import Assessment
+from ngage.tasks.monitor import shortfall
 from ngage.tasks.protocol import Pace, Task
+from ngage.tasks.repeats import CONFIRMING, Repeats, same, standard_error
 from ngage.tasks.user_code import blaming, find_object
 
 if TYPE_CHECKING:
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
 _IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30)
 _ONE_BY_ONE = replace(_IN_BATCHES, together=1)
 _HOPELESS = 1_000  # scores, all NaN, after which a run stops
+# Repeats that must agree before a score counts as free of noise. Scores of a few values, such as
+# won or lost, often agree by chance.
+_TO_RANK, _TO_SOLVE, _TO_REPORT = 1, 20, 10
 
 
 def python_task(given: object) -> Task:
@@ -48,14 +53,29 @@ class PythonTask(Task):
         self.pace = _IN_BATCHES if self._batched else _ONE_BY_ONE
         self._lock = threading.Lock()
         self._scored = self._not_numbers = 0
+        self._to_solve = _TO_SOLVE
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PythonTask, (self.source, self.name)
 
+    @property
+    def repeatable(self) -> bool:
+        return not self.noisy
+
     def score(self, network: Network) -> float:
-        scores = np.empty(1)
-        self.scorer(network.topology, 1)(network.weights[np.newaxis], np.zeros(1), scores)  # type: ignore[arg-type]
-        return float(scores[0])
+        repeats = self._repeats(network)
+        if not self.noisy:
+            score = repeats.draw()
+            solves = self.solved(score)
+            agreed = repeats.agree_with(score, self._to_solve if solves else _TO_RANK)
+            if agreed is None:
+                return math.nan if solves else score
+            if agreed:
+                if solves:  # a run that goes on past its goal need not pay for this again
+                    self._to_solve = _TO_RANK
+                return score
+            self.noisy = True
+        return repeats.fitness(self.goal)
 
     def scorer(self, topology: Topology, vectors: int) -> "Scorer":
         from ngage.engine.program import assemble
@@ -82,7 +102,28 @@ class PythonTask(Task):
         return score
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        return Assessment(summary=f"scores {self.score(network):.6g} on {self.name}")
+        repeats, wanted = self._repeats(network), CONFIRMING[0]
+        scores = repeats.take(_TO_REPORT, least=2)
+        self.noisy |= not all(same(score, scores[0]) for score in scores)
+        if not self.noisy:
+            return Assessment(summary=f"scores {scores[0]:.6g} on {self.name}")
+        scores = np.append(scores, repeats.take(wanted - len(scores)))
+        summary = (
+            f"scores {scores.mean():.6g} on {self.name}, which has noise: the mean of "
+            f"{len(scores)} fresh repeats, with a standard error of {standard_error(scores):.2g}"
+        )
+        return Assessment(
+            summary=summary + shortfall(len(scores), wanted), held_out=float(scores.mean())
+        )
+
+    def _repeats(self, network: Network) -> Repeats:
+        scorer: Any = self.scorer(network.topology, 1)
+
+        def draw() -> float:
+            scorer(network.weights[np.newaxis], None, scores := np.empty(1))
+            return float(scores[0])
+
+        return Repeats(draw)
 
     def _call(self, method: str, argument: object, count: int) -> Floats:
         culprit = f"{method}() of the task {self.name}"

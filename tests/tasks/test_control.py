@@ -1,14 +1,22 @@
+import json
+import math
+import runpy
+import shutil
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
+import onnxruntime
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 import ngage
-from ngage.tasks.control import CONFIRMING, Control
-from tests.support import networks
+from ngage.runs import clock
+from ngage.tasks.control import CONFIRMING, Control, Use
+from tests.support import ROOT, command, networks
 
 ROW = spaces.Box(-1, 1, (2,))
 
@@ -26,7 +34,7 @@ def toy(monkeypatch):
             def reset(self, *, seed=None, options=None):
                 seeds.append(seed)
                 seen.seed(seed)
-                self.view, self.episode = seen.sample(), len(seeds)
+                self.view, self.episode, self.seed = seen.sample(), len(seeds), seed
                 return self.view, {}
 
             def step(self, action):
@@ -103,7 +111,9 @@ def test_lucky_episodes_do_not_solve(toy):
 def test_the_assessment_has_episodes_of_its_own(toy):
     task, seeds, _ = toy(reward_threshold=1)
     assert ngage.evolve("srn", task, seed=1, population=2).assessment.held_out == 1
-    assert len({*seeds[-CONFIRMING:]} - {*seeds[:-CONFIRMING]}) == CONFIRMING
+    tested = seeds[-2 * CONFIRMING :]
+    assert len({*tested} - {*seeds[: -len(tested)]}) == CONFIRMING
+    assert {tested.count(seed) for seed in tested} == {2}  # the network, and random actions
 
 
 def test_an_endless_episode_is_cut_off(toy):
@@ -127,3 +137,129 @@ def test_what_cannot_be_played_is_refused(toy, monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     with pytest.raises(ngage.NgageError, match=r'pip install "\.\[gym\]"'):
         Control("CartPole-v1")
+
+
+BOXES = {
+    "bounded": ([10, -1], [30, 1]),
+    "half-bounded": ([0.5, -np.inf], [np.inf, -0.25]),
+    "mixed": ([0.1, -np.inf], [0.4, np.inf]),
+    "far and flat": ([-3e38, 2], [np.inf, 2]),
+}
+LINEAR = """\
+Net -> { let x = input_neurons(task.inputs); let o = neurons(task.outputs, linear)
+         inputs = x; outputs = o; connections += full_connect(x, o) }
+"""
+
+
+@pytest.mark.parametrize("grammar", ["layered", LINEAR])
+@pytest.mark.parametrize("ends", BOXES.values(), ids=list(BOXES))
+def test_a_network_gives_the_actions_that_it_played(toy, ends, grammar):
+    views = []
+    task, _, actions = toy(
+        spaces.Box(-8, 8, (2,)),
+        spaces.Box(*np.float32(ends)),
+        lambda toy, action: views.append(toy.view) or -abs(action[0] - toy.view[0]),
+    )
+    subject = ngage.Grammar(grammar) if grammar == LINEAR else grammar
+    result = ngage.evolve(subject, task, seed=1, population=2, generations=1, out="run")
+    del views[:], actions[:]
+    network = ngage.Network.load("run")
+    assert task.score(task.adopt(network)) == pytest.approx(result.fitness)
+    rows, played = np.array(views, float), pytest.approx(np.array(actions), abs=1e-5)
+    assert network.run(rows) == played
+    assert np.array([task.act(network, row) for row in rows]) == played
+    assert np.array(ngage.predict(network, rows).outputs) == played
+    assert run_export(ngage.export(network, out="net.py"), rows) == played
+    assert run_export(ngage.export(network, out="net.onnx"), rows) == played
+    trained = ngage.train(network, task, seed=1, generations=1)
+    assert trained.network.topology == network.topology
+    assert ngage.write_report("run").exists()
+
+
+def run_export(path, rows):
+    if path.suffix == ".py":
+        return np.array(runpy.run_path(str(path))["run"](rows))
+    session = onnxruntime.InferenceSession(path)
+    return session.run(None, {session.get_inputs()[0].name: rows})[0]
+
+
+def test_what_0_2_0_stored_plays_and_resumes_as_before(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tests" / "stored")
+    stored = ngage.StoredRun.open(shutil.copytree(ROOT / "tests/stored/control-0.2.0", "old"))
+    task = stored.settings["task"]
+    assert abs(stored.network.run([[101_300.0]])) <= 1
+    assert ngage.assess("old", task).held_out == pytest.approx(stored.result["held_out"])
+    trained = ngage.train("old", task, seed=0, generations=1)
+    assert trained.fitness >= stored.result["fitness"] - 1e-9
+    resumed = ngage.resume("old", generations=3)
+    assert resumed.fitness == pytest.approx(-3.921970174141716)  # as 0.2.0 itself resumes it
+    assert not resumed.network.scaling.inputs.or_none()
+    assert not any("instructions" in note for note in resumed.notes)
+
+
+@pytest.mark.parametrize(("centre", "reach"), [(0, 1), (101_300, 300), (0, 1e-4)])
+def test_observations_of_any_size_are_learned(toy, centre, reach):
+    task, _, _ = toy(
+        spaces.Box(centre - reach, centre + reach, (1,)),
+        reward=lambda toy, action: action == (toy.view[0] > centre),
+        reward_threshold=np.float32(0.9),
+    )
+    result = ngage.evolve("layered", task, seed=1, generations=10, out="run")
+    assert result.solved is True
+    assert result.assessment.baselines == {"random actions": pytest.approx(0.5, abs=0.15)}
+    assert "no better" not in result.assessment.summary
+    rows = [[centre - 0.8 * reach], [centre + 0.8 * reach]]
+    assert ngage.Network.load("run").run(rows).argmax(axis=1).tolist() == [0, 1]
+    assert ngage.assess("run", "gym:Toy-v0").held_out > 0.8
+
+
+def test_a_network_that_is_no_better_than_random_actions_says_so(toy):
+    summary = toy()[0].assess(networks("srn", shape=(2, 2))[0]).summary
+    assert "no better than the baseline 'random actions'" in summary
+
+
+@pytest.mark.parametrize("steps", [20, 200, 500])
+@pytest.mark.parametrize("verb", ["evolve", "train"])
+def test_time_bounds_the_whole_job(toy, monkeypatch, steps, verb):
+    task, _, actions = toy(max_episode_steps=steps, reward_threshold=steps)
+    monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: len(actions) / 1000))
+    subject = "srn" if verb == "evolve" else networks("srn", shape=(2, 2))[0]
+    result = getattr(ngage, verb)(subject, task, seed=1, time=5, out="run")
+    assert result.seconds < 5.1
+    assert (result.fitness, result.network) == (steps, ngage.Network.load("run"))
+    assert result.solved is (steps * CONFIRMING < 4_000)
+    assert f"of {CONFIRMING}; ngage test does all" in result.assessment.summary
+
+
+MODULE = """\
+import gymnasium
+from gymnasium.wrappers import TransformObservation
+
+def make():
+    inner = gymnasium.make("CartPole-v1", max_episode_steps=5)
+    return TransformObservation(inner, lambda seen: seen * 2, inner.observation_space)
+
+gymnasium.register("{}", make)
+"""
+
+
+@pytest.mark.parametrize(("source", "name"), [("own_envs", "A-v0"), ("own_envs.py", "B-v0")])
+def test_a_wrapped_environment_is_found_in_the_current_folder(monkeypatch, source, name):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("own_envs.py").write_text(MODULE.format(name))
+    result = ngage.evolve("srn", f"gym:{source}:{name}", seed=1, population=2, generations=1)
+    assert (result.fitness, result.notes) == (5, ())
+
+
+@pytest.mark.parametrize("bad", [-math.inf, math.inf, math.nan])
+@pytest.mark.parametrize("runs", [(), ("--runs", 2)])
+def test_a_reward_that_is_not_finite_gives_valid_json(toy, capsys, bad, runs):
+    def reward(toy, _):
+        return bad if toy.view[0] > 0.5 and toy.seed % len(Use) != Use.SCREEN else 1
+
+    toy(reward=reward)
+    options = "--task gym:Toy-v0 --seed 2 --population 2 --generations 1 --out run --json"
+    status, output, _ = command(capsys, "evolve", "srn", *options.split(), *runs)
+    assert (status, json.loads(output, parse_constant=pytest.fail)["held_out"]) == (0, None)
+    json.loads(Path("run/run.json").read_text(), parse_constant=pytest.fail)
+    assert command(capsys, "report", "run")[0] == 0
