@@ -109,9 +109,10 @@ def assess(
     if up_to is not None and "up_to" not in task.takes:
         raise NgageError(f"--up-to is for a named language, which {task.name} is not")
     check_fit(network, task)
+    adopted = task.adopt(network)
     if network.scaling and "scaling" not in task.extras:
         raise NgageError(f"the network scales the columns of a table, which {task.name} is not")
-    return task.assess(task.adopt(network), up_to)
+    return task.assess(adopted, up_to)
 
 
 def _grammar(grammar: GrammarLike, params: Params | None) -> Grammar:

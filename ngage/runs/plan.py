@@ -118,9 +118,9 @@ def _evolution(grammar: Grammar, task: Task, options: EvolveOptions, hire: "Hire
 
 def _training(network: Network, task: Task, options: TrainOptions, hire: "Hire") -> "Search":
     check_fit(network, task)
-    if network.scaling and "scaling" not in task.extras:
+    scaled, network = network.scaling, task.adopt(network)
+    if scaled and "scaling" not in task.extras:
         task.notes = (*task.notes, "the network's scaling of a table's columns is dropped")
-    network = task.adopt(network)
     from ngage.search import WeightSearch
 
     optimizer = make_optimizer(options, task, [network.topology], options.population)

@@ -30,7 +30,7 @@ def file_of(task: object) -> str | None:
     if text.lower().endswith(TABLE_SUFFIXES) or _is_corpus(text):
         return text
     source = text.rpartition(":")[0]
-    return source if source.endswith(".py") else None
+    return source if source.endswith(".py") and not text.startswith("gym:") else None
 
 
 def offered_class(name: str) -> type[Task] | None:
