@@ -75,6 +75,7 @@ def _describe_series(series: Series) -> str:
     rows = [(name.capitalize(), text) for name, text in cells.items() if name != "runs"]
     rows += [
         ("Best run", f"{best.network.topology}; fitness {_fitness(best.fitness)}"),
+        *(("Note", note) for note in series.notes),
         ("Saved", str(series.path)),
         ("Seed", str(series.seed)),
     ]
@@ -101,7 +102,7 @@ def _front(front: tuple[TradeOff, ...]) -> str:
     smallest, fittest = front[0], front[-1]
     where = f", in {smallest.path.parent}" if smallest.path else ""
     if len(front) == 1:
-        return f"1 network, as the run saw none smaller{where}"
+        return f"1 network{where}"
     return (
         f"{len(front):,} networks, from size {smallest.size:,} (fitness "
         f"{_fitness(smallest.fitness)}) to {fittest.size:,}{where}"

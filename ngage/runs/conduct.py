@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ngage.errors import NgageError
+from ngage.interrupts import terminating_as_ctrl_c
 from ngage.network import Network
 from ngage.runs.checkpoint import CHECKPOINT
 from ngage.runs.clock import Clock
@@ -28,7 +29,7 @@ def start(plan: Plan) -> Result | Series:
 
 
 def conduct(plan: Plan, folder: RunFolder | None) -> Result | Series:
-    with open_pool(plan.options) as pool:
+    with terminating_as_ctrl_c(), open_pool(plan.options) as pool:
         outcome = (_series if plan.options.runs else _single)(plan, folder, pool)
     if outcome.ending is Ending.INTERRUPTED:
         raise Interrupted(outcome)
@@ -73,13 +74,14 @@ def _series(plan: Plan, folder: RunFolder | None, pool: Pool) -> Series:
                 raise KeyboardInterrupt
             if folder and result.merit == max(one.merit for one in results.values()):
                 _write_products(replace(series, results=_in_order(results)), folder)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
         if not results:
             raise
-        series = replace(series, interrupted=True)
+        series = replace(series, interrupted=True, notes=(*getattr(interruption, "__notes__", ()),))
     series = replace(series, results=_in_order(results))
     if folder:
-        series = replace(series, path=_write_products(series, folder))
+        path = _write_products(series, folder)
+        series = replace(series, path=path, notes=(*series.notes, *folder.notes))
         folder.record(result=series.to_dict())
     return series
 

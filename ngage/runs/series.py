@@ -31,6 +31,7 @@ class Series:
     seed: int
     interrupted: bool = False
     path: Path | None = None  # of the best network of all, if the series had a folder
+    notes: tuple[str, ...] = ()  # beside those of its runs
 
     @property
     def best(self) -> Result:
@@ -65,6 +66,7 @@ class Series:
             "seed": self.seed,
             "network": self.path and str(self.path),
             "ending": self.ending.value,
+            "notes": list(dict.fromkeys((*self.best.notes, *self.notes))),
             **self.summary.to_dict(),
             "results": [one.to_dict() for one in self.results],
         }
