@@ -75,7 +75,8 @@ def _describe_series(series: Series) -> str:
     rows = [(name.capitalize(), text) for name, text in cells.items() if name != "runs"]
     rows += [
         ("Best run", f"{best.network.topology}; fitness {_fitness(best.fitness)}"),
-        *(("Note", note) for note in series.notes),
+        ("Tested", best.assessment.summary),
+        *(("Note", note) for note in (*best.notes, *series.notes)),
         ("Saved", str(series.path)),
         ("Seed", str(series.seed)),
     ]

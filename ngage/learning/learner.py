@@ -46,6 +46,9 @@ class Learner:
         better = math.isfinite(fitness) and fitness > self.fitness
         return replace(self, network=network, fitness=fitness) if better else self
 
+    def rescored(self, task: Task) -> "Learner":
+        return replace(self, fitness=-math.inf).considering(self.network, task)
+
     def pack(self) -> dict[str, Any]:
         """All but the topology, as numbers and arrays."""
         scores = {"fitness": self.fitness, "estimate": self.estimate, "spells": self.spells}

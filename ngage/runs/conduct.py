@@ -54,6 +54,8 @@ def _single(plan: Plan, folder: RunFolder | None, pool: Pool) -> Result:
 
     if folder and (stored := StoredRun(folder.path, folder.manifest)).has_done(plan.settings()):
         return stored.to_result()
+    if folder and folder.is_of_another_release:
+        plan = replace(plan, earlier=stored.network)
     clock = Clock(plan.options.time)
     run = Run(plan.search(partial(pool.hire, clock=clock)), plan.options, clock, folder)
     _begin(plan, folder)

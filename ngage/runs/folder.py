@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ngage import __version__
 from ngage.errors import NgageError, OutageError, as_path
 from ngage.runs.manifest import MANIFEST, Manifest, current_versions
 from ngage.storage import DRAFTS, write_atomically
@@ -43,6 +44,10 @@ class RunFolder:
     def __init__(self, path: Path, manifest: Manifest, *, locked: bool = True) -> None:
         self.path, self.manifest, self._locked = path, manifest, locked
         self._diverted: dict[Path, Path] = {}
+
+    @property
+    def is_of_another_release(self) -> bool:
+        return self.manifest.versions.get("ngage") != __version__
 
     @property
     def notes(self) -> list[str]:

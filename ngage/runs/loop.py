@@ -42,7 +42,10 @@ class Run:
         _, self.spent, self.patience, self.front, _, self._earlier_seconds = (
             keeper.standing if keeper else Standing(None)
         )
-        if self.history:
+        if self.history and folder and folder.is_of_another_release and search.task.for_refit():
+            search.rescore()  # the price of a weight may have changed
+            self.front, self.best.scored = (), Point(search.champion.network, search.champion.merit)
+        elif self.history:
             _check_same_scores(search)
         self._whole = True  # no round has been cut short
         self._stopped = False

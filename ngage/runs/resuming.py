@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from ngage import __version__
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar
 from ngage.learning import Effort
@@ -42,8 +41,7 @@ def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Pla
     options = replace(stored, **changes | _budgets(run, changes), out=run.path)
     params = run.settings.get("set")
     subject = grammar_of(run, params) if evolving else Network.load(run.path / START)
-    earlier = run.network if run.versions.get("ngage") != __version__ and not stored.runs else None
-    return Plan(subject, _task(run, task), options, earlier)
+    return Plan(subject, _task(run, task), options)
 
 
 def grammar_of(run: StoredRun, params: Any) -> Grammar:

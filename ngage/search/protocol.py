@@ -40,6 +40,9 @@ class Search(Protocol):
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         """One round, within what is left of the budgets."""
 
+    def rescore(self) -> None:
+        """Work out every fitness again."""
+
     def snapshot(self) -> Any:
         """All that `advance` changes. It is cheap to take, and later rounds leave it be."""
 

@@ -106,6 +106,12 @@ class TopologySearch:
         self.generation += 1
         return Round(effort._replace(generations=1), whole)
 
+    def rescore(self) -> None:
+        self.champion = self.champion.rescored(self.task)
+        self.population = [
+            one._replace(learner=one.learner.rescored(self.task)) for one in self.population
+        ]
+
     def snapshot(self) -> Snapshot:
         population, qualities = tuple(self.population), dict(self.qualities)
         return Snapshot(self.generation, population, self.champion, qualities, self.sampler.memory)

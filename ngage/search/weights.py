@@ -64,6 +64,9 @@ class WeightSearch:
             self.champion, effort = learner, spent
         return Round(effort, spell == self.optimizer.spell)
 
+    def rescore(self) -> None:
+        self.champion = self.champion.rescored(self.task)
+
     def snapshot(self) -> Learner:
         return self.champion
 
