@@ -49,7 +49,11 @@ def check(
     """Check a grammar, and point at each fault."""
     about: dict[str, Any] = {"target": target, "exclude": exclude, "keep": keep, "job": job}
     about |= {"sequence": sequence, "strings": strings}
-    for name in (name for name, value in about.items() if task is None and value):
+    for name in (
+        name
+        for name, value in about.items()
+        if task is None and value is not None and value is not False
+    ):
         raise NgageError(f"--{name} describes a task, so give --task too")
     loaded = ngage.Grammar.load(grammar, set=p.params(set))
     if task is not None:

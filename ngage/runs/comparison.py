@@ -65,6 +65,8 @@ def _identity_of_task(run: StoredRun) -> str:
 
 def _given(settings: dict[str, Any], name: str) -> Any:
     value = settings.get(name)
+    if name == "data_seed" and value == settings["seed"]:  # as by default
+        return None
     return None if value is False or value == {} else value
 
 

@@ -262,7 +262,7 @@ def test_automata_are_proved(number):
         {"sign": with_gates},
         {"sign": with_floor},
     ],
-    ids=str,
+    ids=lambda changes: " ".join(f"{k}={getattr(v, '__name__', v)}" for k, v in changes.items()),
 )
 def test_other_ways_to_count_are_proved(options):
     assert prove(anbn(**options), "anbn").verdict == "proved"

@@ -99,13 +99,16 @@ def test_the_score_is_equation_6_over_the_examination(solved):
 
 
 def test_generalisation():
-    exact, capped = ngage.assess(counter(), up_to=300), ngage.assess(counter(cap=64))
+    exact, capped = (
+        ngage.assess(counter(), "0n1n", up_to=300),
+        ngage.assess(counter(cap=64), "0n1n"),
+    )
     assert (exact.correct_up_to, exact.first_failure) == (300, None)
     assert (capped.correct_up_to, capped.first_failure) == (64, "0" * 65 + "1" * 65)
 
 
 def test_the_baseline_repeats_the_last_symbol():
-    found = ngage.assess(counter(), up_to=1)
+    found = ngage.assess(counter(), "0n1n", up_to=1)
     expected = np.mean([1 - 1 / n for n in range(1, 11)])
     assert found.baselines == {"no change": pytest.approx(expected, abs=0.002)}
     assert "predicts 1.0000" in found.summary

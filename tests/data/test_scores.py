@@ -94,7 +94,7 @@ def test_a_classifiers_baselines_and_recall(capsys):
     tested = json.loads(command(capsys, "test", "run", "--json")[1])
     assert tested["baselines"] == found.baselines == ngage.StoredRun.open("run").result["baselines"]
     page = ngage.write_report("run").read_text("utf-8")
-    for text in ("Baselines: majority class", "Recall by class", "true y", "no better than"):
+    for text in ("baselines: majority class", "recall by class", "true y", "no better than"):
         assert text in page
 
 

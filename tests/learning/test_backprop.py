@@ -90,20 +90,22 @@ def test_adam_is_that_of_kingma_and_ba():
 def test_train_and_evolve_solve_the_task(sgd):
     options = {"task": "0n1n-onehot", "optimizer": "bptt", "sgd": sgd, "seed": 0}
     [network] = networks("scn", shape=(2, 2), units=2)
-    assert ngage.train(network, fresh=True, **options).solved
+    assert ngage.train(network, "0n1n", fresh=True, **options).solved
     assert ngage.evolve("srn", **options).solved
 
 
 def test_weights_with_no_gradient_are_mentioned():
     [network] = networks(Grammar(HEAD + unit().replace("tanh", "step")))
-    [note] = ngage.train(network, optimizer="bptt", generations=1).notes
+    [note] = ngage.train(network, "0n1n", optimizer="bptt", generations=1).notes
     assert note.startswith("2 of 4 trainable weights get no gradient")
     [network] = networks(Grammar(HEAD.replace("task.activation", "floor") + unit()))
     with pytest.raises(NgageError, match=r"none of the weights.*step or floor"):
-        ngage.train(network, optimizer="bptt")
+        ngage.train(network, "0n1n", optimizer="bptt")
 
 
 def test_divergence_does_no_harm():
     [network] = networks(Grammar(HEAD.replace("task.activation", "linear") + unit()))
-    result = ngage.train(network, optimizer="bptt", sgd=True, learning_rate=1e9, generations=5)
+    result = ngage.train(
+        network, "0n1n", optimizer="bptt", sgd=True, learning_rate=1e9, generations=5
+    )
     assert np.isfinite(result.network.weights).all()

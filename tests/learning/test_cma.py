@@ -45,7 +45,7 @@ def test_it_solves_xor(name):
 
 def test_each_kind_of_weight_keeps_its_rules():
     [network], bowl = networks(ngage.Grammar(HEAD + MIXED)), Bowl()
-    trained = ngage.train(network, bowl, optimizer="cma", seed=1, generations=120).network
+    trained = ngage.train(network, "0n1n", bowl, optimizer="cma", seed=1, generations=120).network
     for at, spec in enumerate(network.topology.specs):
         if spec.kind is WeightKind.INT:
             assert {weights[at] for weights in bowl.tried} <= {-2, -1, 0, 1, 2}
@@ -67,7 +67,7 @@ def test_many_weights_learn_only_a_diagonal():
     [network] = networks("srn", units=8)
     assert len(network.weights) > MOST_WEIGHTS_FULL
     assert started(CovarianceES(), network).covariance.ndim == 1
-    assert ngage.train(network, Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
+    assert ngage.train(network, "0n1n", Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
 
 
 @pytest.mark.parametrize(("patience", "age"), [(5, 2), (np.inf, 20)])
@@ -98,8 +98,11 @@ def test_a_seed_gives_one_result_and_leaves_global_randomness_alone():
 
 def test_odd_settings_work_or_are_refused():
     [network] = networks("srn")
-    assert ngage.train(network, optimizer="cma", sigma=1e300, generations=3, seed=1).fitness >= 0
+    assert (
+        ngage.train(network, "0n1n", optimizer="cma", sigma=1e300, generations=3, seed=1).fitness
+        >= 0
+    )
     with pytest.raises(ngage.NgageError, match="at least 4"):
-        ngage.train(network, optimizer="cma", population=3)
+        ngage.train(network, "0n1n", optimizer="cma", population=3)
     with pytest.raises(ngage.NgageError, match="--elite is an option of --optimizer gaussian"):
-        ngage.train(network, optimizer="cma", elite=3)
+        ngage.train(network, "0n1n", optimizer="cma", elite=3)

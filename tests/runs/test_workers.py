@@ -55,7 +55,7 @@ def test_train_takes_a_scheduler_on_the_command_line(cluster, capsys):
     networks("srn")[0].save("mine.json")
     for out, where in (("here", []), ("there", ["--scheduler", cluster.scheduler_address])):
         options = ["--seed", 1, "--generations", 250, "--out", out, *where]
-        assert command(capsys, "train", "mine.json", *options)[0] == 0
+        assert command(capsys, "train", "mine.json", "--task", "0n1n", *options)[0] == 0
     assert ngage.Network.load("here") == ngage.Network.load("there")
 
 
