@@ -9,6 +9,7 @@ _SAMPLE = 2_000  # lines
 _HEADING = 3  # lines that may be a title and a header
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_LABELLED = re.compile(r"[+-] ?[^\W\d_]*|[^:=]*[:=] ?(?i:[01]|true|false|yes|no)")
 _TABLE_CURE = "add --target with the column to predict"
 
 
@@ -26,6 +27,8 @@ def other_format(lines: Sequence[str]) -> str | None:
     body = body[:: 1 + len(body) // _SAMPLE]
     if len(body) < 2:
         return None
+    if all(map(_LABELLED.fullmatch, body)) and len({line.strip("+-") for line in body}) > 2:
+        return "strings with labels; write only the strings of the language, with no labels"
     for separator, name in _SEPARATORS.items():
         rows = [_cells(line, separator) for line in body]
         columns = _columns(rows)

@@ -49,7 +49,8 @@ def test_a_recurrent_network_still_takes_rows_apart_once_it_is_saved():
     assert model.network_.topology.has_delays
     assert np.allclose(model.network_.run(x)[:, 0], model.predict(x))
     assert predict("model.json", x).outputs == model.predict(x).tolist()
-    assert "one row a call" in export("model.json", out="model.py").read_text()
+    run = runpy.run_path(str(export("model.json", out="model.py")))["run"]
+    assert np.allclose(run(x)[:, 0], model.predict(x))
 
 
 def test_a_grid_search_over_a_pipeline():

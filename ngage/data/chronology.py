@@ -99,6 +99,9 @@ def _orders(sheet: Sheet, times: Times) -> list[_Order]:
         if times.cycle and not len(undated):
             moments = _unwrapped(sheet, column, moments, times.cycle)
         rows = np.argsort(moments, kind="stable")
+        if form is None and not times.repeats and np.count_nonzero(abs(np.diff(rows)) > 1) == 1:
+            problem = f"starts again, so the order is ambiguous; correct it, {_cure(sheet, column)}"
+            raise sheet.cell_error(min(rows[0], rows[-1]) + (rows[0] > rows[-1]), column, problem)
         if len(undated):  # they can only stay where they are, in a file that is oldest first
             cells = sheet.text(column)[undated]
             if (np.diff(np.delete(moments, undated)) < 0).any() or not all(map(is_missing, cells)):

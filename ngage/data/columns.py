@@ -12,7 +12,7 @@ from ngage.data.numbers import read_numbers
 from ngage.data.sheet import Sheet, factorised
 from ngage.data.time_columns import is_date_column
 from ngage.network import Floats
-from ngage.network.cells import is_missing, label_key
+from ngage.network.cells import as_quantity, is_missing, label_key
 from ngage.network.table_encoding import Column
 
 CLASSIFICATION, REGRESSION = JOBS = ("classification", "regression")
@@ -33,7 +33,7 @@ def read_target(sheet: Sheet, index: int, job: str | None) -> tuple[Column, Floa
         return Column(name), read_numbers(sheet, index).checked(sheet, index)
     values = _quantities(sheet, index, strict=not job)
     if values is not None and not job and not _are_codes(values):
-        return Column(name), values
+        return _numeric(sheet, index, values), values
     missing = [c for c in cells.unique() if is_missing(c, among_numbers=values is not None)]
     labels = categories(cells.filter(~cells.is_in(missing)))
     if _too_many(len(labels), len(cells)):
@@ -58,10 +58,11 @@ def read_input(sheet: Sheet, index: int, *, keep: bool) -> tuple[Column, Floats]
     is_id = _ID.fullmatch(name)
     values = None if is_id else _quantities(sheet, index)
     if values is not None:
-        whole = _INDEX.fullmatch(name) and not (values % 1).any()
+        unnamed = sheet.has_header and name == "column 1"  # as pandas writes its index
+        whole = (unnamed or _INDEX.fullmatch(name)) and not (values % 1).any()
         if whole and not keep and len(np.unique(values)) == len(values):
             raise UselessError("ids")
-        return Column(name), values
+        return _numeric(sheet, index, values), values
     cells = sheet.text(index)
     # Spellings of one category are few, so a count of them spares reading every id.
     labels = categories(cells) if cells.n_unique() <= 10 * MAX_CATEGORIES else None
@@ -89,6 +90,12 @@ def categories(cells: pl.Series) -> tuple[str, ...]:
             key := label_key(distinct[place]), "" if key == "" else distinct[place]
         )
     return tuple(spellings[k] for k in sorted(spellings, key=lambda k: (isinstance(k, str), k)))
+
+
+def _numeric(sheet: Sheet, index: int, values: Floats) -> Column:
+    first = int(np.isnan(values).argmin())
+    number = as_quantity(sheet.text(index, first + 1)[first])
+    return Column(sheet.names[index], unit=(number and number.unit) or None)
 
 
 def _quantities(sheet: Sheet, index: int, *, strict: bool = True) -> Floats | None:

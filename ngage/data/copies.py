@@ -12,18 +12,29 @@ _FEWEST_MEASURED, _FEWEST = 10, 32  # distinct rows; fewer are the cases of a sm
 _STANDARD_ERRORS = 3
 
 
-def groups_of_copies(values: Floats, columns: Sequence[Column]) -> Integers:
+def groups_of_copies(values: Floats, columns: Sequence[Column], answers: Floats) -> Integers:
     """For each row of inputs, the first that it is a copy of; if chance explains them, itself."""
     rows = np.arange(len(values))
-    if not columns or len(np.unique(values[:, 0])) == len(rows):
+    telling = [place for place, each in enumerate(values.T) if not _is_serial(each)]
+    if not telling or np.diff(np.sort(values[:, telling[0]])).all():
         return rows
+    values, columns = values[:, telling], [columns[place] for place in telling]
     hashes = pl.DataFrame(values, orient="row").hash_rows().to_numpy()
     _, firsts, group, counts = np.unique(hashes, True, True, True)
     if len(firsts) == len(rows) or _by_nature(values[firsts], columns, len(rows)):
         return rows
+    if all(column.categories for column in columns) and (answers != answers[firsts[group]]).any():
+        return rows  # categories that go together, as a town and its region do
     # One row that far outnumbers the others is the usual case, such as all zeros.
     usual = (counts > 10 * counts.mean()) & (counts > len(rows) / 20)
     return np.where(usual[group], rows, firsts[group])
+
+
+def _is_serial(values: Floats) -> bool:
+    """A number that only counts the rows hides their copies."""
+    return abs(values[-1] - values[0]) == len(values) - 1 and bool(
+        (abs(np.diff(values)) == 1).all()
+    )
 
 
 def _by_nature(distinct: Floats, columns: Sequence[Column], rows: int) -> bool:
@@ -31,8 +42,6 @@ def _by_nature(distinct: Floats, columns: Sequence[Column], rows: int) -> bool:
     chance, measured = np.ones(len(distinct)), False
     for column, values in zip(columns, distinct.T, strict=True):
         levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-        if len(levels) == len(distinct) and all(other.categories for other in columns):
-            return True  # the others only follow from this one
         shares, known = counts / len(distinct), levels[~np.isnan(levels)]
         if not column.categories and len(known) > max(2, len(distinct) / 2):
             # A measurement could have had any value at its precision.

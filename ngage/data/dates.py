@@ -1,15 +1,17 @@
 """A column of text as dates and times, in each format that fits it."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
 from ngage.data.sheet import Sheet
 from ngage.network import Floats
-from ngage.network.cells import CLOCK, DATE_SPELLINGS, whole_date
+from ngage.network.cells import CLOCK, CLOCK_SPELLINGS, DATE_SPELLINGS, whole_date
 
 DAY = 86_400  # seconds
+_CENTURY = 36_525 * DAY
 # Of a date's fields, once DATE_SPELLINGS has tidied them. The empty one is a time of day.
 _FORMATS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
@@ -25,6 +27,8 @@ def holds_dates(sheet: Sheet, column: int) -> bool:
     """Whether most of its first cells are dates, times of day or names of months."""
     text = sheet.text(column, _OPENING)
     text = text.filter(text != "")
+    if text.is_empty():
+        return False
     dated = np.any([~np.isnan(each) for each in _attempts(text).values()], axis=0)
     return bool(2 * dated.sum() > len(text))
 
@@ -37,11 +41,9 @@ def read_dates(text: pl.Series) -> dict[str, Floats]:
 
 
 def _attempts(text: pl.Series) -> dict[str, Floats]:
-    text = text.str.to_lowercase()
+    text = _respelled(text.str.to_lowercase(), CLOCK_SPELLINGS)
     clock, dates = _seconds_of_day(text), text.str.replace(CLOCK, " ")
-    fields = distinct = dates.unique()
-    for pattern, replacement in DATE_SPELLINGS:
-        fields = fields.str.replace_all(pattern, replacement.replace(r"\1", "${1}"))
+    fields = _respelled(distinct := dates.unique(), DATE_SPELLINGS)
     codes, attempts = dates.cast(pl.Enum(distinct)).to_physical().to_numpy(), {}
     for form in _FORMATS:
         shape = re.sub("%.", lambda field, f=form: _shape(field[0], f), form)  # type: ignore[misc]
@@ -49,8 +51,24 @@ def _attempts(text: pl.Series) -> dict[str, Floats]:
             added, whole = whole_date(form)
             days = (fields.set(~fitting, None) + added).str.to_date(whole, strict=False)
             seconds = days.to_physical().cast(pl.Float64).to_numpy()[codes] * DAY
+            seconds = _in_one_era(seconds) if "%y" in form else seconds
             attempts[form] = seconds + (np.nan_to_num(clock) if form else clock)
     return attempts
+
+
+def _respelled(text: pl.Series, spellings: Iterable[tuple[str, str]]) -> pl.Series:
+    cells = pl.first()
+    for pattern, replacement in spellings:
+        cells = cells.str.replace_all(pattern, re.sub(r"\\(\d)", r"${\1}", replacement))
+    return text.to_frame().select(cells).to_series()
+
+
+def _in_one_era(seconds: Floats) -> Floats:
+    """Years of two digits, in the centuries that bring them closest together."""
+    known = np.sort(seconds[~np.isnan(seconds)])
+    if len(known) < 2 or np.diff(known).max() < _CENTURY - np.ptp(known):
+        return seconds
+    return np.where(seconds > known[np.diff(known).argmax()], seconds - _CENTURY, seconds)
 
 
 def _shape(field: str, form: str) -> str:

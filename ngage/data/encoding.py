@@ -9,7 +9,7 @@ from ngage.data.dates import read_dates
 from ngage.data.numbers import read_numbers
 from ngage.data.sheet import Sheet, factorised
 from ngage.network import Floats
-from ngage.network.cells import is_missing, label_key
+from ngage.network.cells import as_quantity, check_unit, is_missing, label_key
 from ngage.network.table_encoding import Column, TableEncoding
 
 
@@ -17,7 +17,9 @@ def codes_of(cells: pl.Series, categories: Sequence[str]) -> Floats:
     """The place of each cell among the categories, or NaN."""
     places = {label_key(category): place for place, category in enumerate(categories)}
     distinct, codes = factorised(cells)
-    return np.array([places.get(label_key(cell), np.nan) for cell in distinct], float)[codes]
+    exact = {category: place for place, category in enumerate(categories)}
+    found = [exact.get(cell, places.get(label_key(cell), np.nan)) for cell in distinct]
+    return np.array(found, float)[codes]
 
 
 def encode(sheet: Sheet, column: Column) -> Floats:
@@ -25,7 +27,14 @@ def encode(sheet: Sheet, column: Column) -> Floats:
     if column.categories:
         return codes_of(sheet.text(index), column.categories)
     if column.dates is None:
-        return read_numbers(sheet, index).checked(sheet, index)
+        values = read_numbers(sheet, index).checked(sheet, index)
+        row = int(np.nan_to_num(abs(values)).argmax()) if column.unit else 0  # one unit serves all
+        if column.unit and (number := as_quantity(sheet.text(index)[row])):
+            try:
+                check_unit(number, column.unit)
+            except ValueError as problem:
+                raise sheet.cell_error(row, index, str(problem)) from None
+        return values
     readings = read_dates(sheet.text(index))
     if column.dates not in readings and len(readings) != 1:
         raise sheet.cell_error(0, index, "is not a date, or is ambiguous; write it as 2024-01-31")

@@ -24,7 +24,7 @@ from ngage.data.splitting import Hashes, Parts, Strata
 from ngage.errors import NgageError, counted
 from ngage.network import Floats, Integers
 from ngage.network.scaling import Scaling
-from ngage.network.table_encoding import Column, TableEncoding
+from ngage.network.table_encoding import Column, Split, TableEncoding
 
 FEWEST_ROWS = 5
 
@@ -80,10 +80,12 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     if selection.reasons:
         sheet.notes.append(f"left out {selection.reasons}")
 
-    encoding = TableEncoding(sheet.names, chosen, targets, sequence, time=time)
+    encoding = TableEncoding(sheet.names, chosen, targets, sequence, Split(context=1), time)
     values = encode_inputs(sheet, encoding, list(selection.inputs.values()))
-    hashes = _hashes(encoding, values, answers, known)
-    encoding = encoding._replace(split=splitting.record(seed, hashes, held))
+    hashes, context = _row_hashes(encoding, values, answers, known), 1
+    if sequence:
+        hashes = splitting.in_context(hashes, context := splitting.context_for(hashes))
+    encoding = encoding._replace(split=splitting.record(seed, hashes, held, Split(context=context)))
     inputs = with_previous(values, answers, encoding)
     outputs = fit_scale(answers[training], targets, centre=False) if numeric else None
     scaling = Scaling(fit_scale(inputs[training], chosen), outputs)
@@ -110,7 +112,7 @@ def prepare_again(
     else:
         _check_length(sheet, len(known))
         held = splitting.hold_out(strata, seed, unseen)
-        encoding = encoding._replace(split=splitting.record(seed, hashes, held, split.seen))
+        encoding = encoding._replace(split=splitting.record(seed, hashes, held, split))
         if not unseen.all():
             sheet.notes.append(f"rows that the network has used, never held out: {sum(~unseen):,}")
     if strata:
@@ -193,7 +195,7 @@ def _strata(
     answers: Floats,
     targets: Sequence[Column],
 ) -> Strata:
-    groups = groups_of_copies(values, inputs)
+    groups = groups_of_copies(values, inputs, answers)
     if copies := np.count_nonzero(groups != np.arange(len(groups))):
         sheet.notes.append(f"rows that repeat the inputs of another, and stay with it: {copies:,}")
     classes = [each for t, each in zip(targets, answers.T, strict=True) if t.categories]
@@ -201,10 +203,17 @@ def _strata(
 
 
 def _hashes(encoding: TableEncoding, values: Floats, answers: Floats, known: Integers) -> Hashes:
+    hashes = _row_hashes(encoding, values, answers, known)
+    return splitting.in_context(hashes, encoding.split.context) if encoding.sequence else hashes
+
+
+def _row_hashes(
+    encoding: TableEncoding, values: Floats, answers: Floats, known: Integers
+) -> Hashes:
     columns = (*encoding.present, *encoding.targets)
     parts = (known[part] for part in blocks(len(known), sum(column.width for column in columns)))
     rows = (one_hot(np.hstack([values[part], answers[part]]), columns) for part in parts)
-    return splitting.row_hashes(rows, encoding.sequence)
+    return splitting.row_hashes(rows, encoding.split.context)
 
 
 def _nothing_left(selection: Selection, sequence: bool) -> NgageError:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,13 @@ from ngage.errors import NgageError, as_path, counted
 from ngage.network import Integers
 from ngage.network.cells import as_number, as_quantity, folded, is_missing
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|(?:1/|\D)\S{0,11}(?: \D\S{0,2})?|")
+_SUMMARY = re.compile(
+    r"((grand |sub ?)?totals?\b.*|sum|average|avg|mean|median|min|max|count|std?\.? ?(dev)?):?",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+_FOOTNOTE = re.compile(r"[#*].*|\w[\w ]*: .*")
+_UNIT = re.compile(r"[(\[].*[)\]]|(?:1/|\D)\S{0,11}|\D{0,20}")
 
 Row = tuple[str, ...]
 
@@ -44,7 +50,7 @@ def _from_frame(frame: Any) -> Sheet:
     if isinstance(frame, pl.DataFrame):
         columns = [c if c.dtype.is_numeric() else _as_text(c.to_list()) for c in frame]
     else:
-        if any(frame.index.names) or frame.index.dtype.kind == "M" or hasattr(frame.index, "freq"):
+        if any(frame.index.names) or frame.index.dtype.kind not in "iu":
             frame = frame.reset_index(allow_duplicates=True)  # the index holds data, such as dates
         columns = [
             pl.Series(values)
@@ -59,7 +65,8 @@ def _from_frame(frame: Any) -> Sheet:
 
 
 def _as_text(values: Any) -> pl.Series:
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    cells = (f"{v.total_seconds()} s" if isinstance(v, timedelta) else v for v in values)
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
 
 
 def _names(titles: Sequence[str]) -> tuple[str, ...]:
@@ -84,7 +91,9 @@ def _find_table(grid: Grid, expected: set[str], notes: list[str]) -> tuple[Row, 
     if len(data) + has_header < len(rows):
         skipped = np.setdiff1d(rows, np.append(data, rows[start])) + 1
         notes.append(f"skipped as titles, units, remarks or totals: {mention(skipped.tolist())}")
-    among = (blank >= (number if has_header else data[0])) & (blank < data[-1])
+    among = (blank >= (number if has_header else data[0])) & (
+        (blank < data[-1]) | (grid.widths[blank] > 1)
+    )
     if empty := (blank[among] + 1).tolist():
         hint = "; write NA for a missing value" * (len(head) == 1)
         notes.append(f"skipped as empty: {mention(empty, 50)}{hint}")
@@ -134,11 +143,11 @@ def _top(rows: list[Row], expected: set[str]) -> tuple[int, bool]:
     widest = max(len(_filled(row)) for row in rows)
     # The index that pandas writes has no name.
     wide = [i for i, row in enumerate(rows) if 2 * len(_filled(row)) + (not row[0]) > widest]
-    names = {name for name in expected if not as_number(name)}
-    for index in wide[:10]:
+    names = {name for name in expected if not as_number(name) or _YEAR.fullmatch(name)}
+    usual = Counter(len(rows[index]) for index in reversed(wide)).most_common(1)[0][0]
+    for index in sorted(wide[:10], key=lambda index: len(rows[index]) != usual):
         if names & set(map(folded, rows[index])):
             return index, True
-    usual = Counter(len(rows[index]) for index in reversed(wide)).most_common(1)[0][0]
     first = next(index for index in wide if len(rows[index]) == usual)
     if _is_header(rows[first], rows[first + 1 :]):
         return first, True
@@ -182,18 +191,37 @@ def _without_remarks(grid: Grid, rows: Integers, head: Row, has_header: bool) ->
         remark[_rows_like(grid, head)] = True
     if len(_filled(head)) == 1:
         return rows[~remark[rows]]
-    alone = np.flatnonzero(grid.widths == 1)
-    if len(alone):
-        remark[alone] = stripped(grid.cells[:, 0][alone]).str.starts_with("#").to_numpy()
+    if len(odd := np.flatnonzero(grid.widths != len(head))):
+        remark[odd] |= stripped(grid.cells[:, 0][odd]).str.starts_with("#").to_numpy()
     rows = rows[~remark[rows]]
-    while len(rows) > 1:
-        [last] = _rows(grid, rows[-1:])
-        first, *others = _filled(last)
-        footnote = not others and first == last[0] and not as_number(first)
-        footnote = footnote and (len(last) == 1 or (" " in first and not first[0].isdigit()))
-        if not (footnote or _SUMMARY.fullmatch(first)):
-            break
-        if (stripped(grid.cells[:, last.index(first)][rows[:-1]]) == first).any():
-            break
+    while len(rows) > 1 and _is_appended(grid, rows[-1], rows[:-1], len(head)):
         rows = rows[:-1]
-    return rows
+    return rows[1:] if len(rows) > 1 and _is_total(grid, rows[0], rows[1:]) else rows
+
+
+def _is_appended(grid: Grid, row: int, others: Integers, width: int) -> bool:
+    [cells] = _rows(grid, np.array([row]))
+    first, *rest = _filled(cells)
+    alone = not rest and first == cells[0] and not as_number(first)
+    footnote = alone and (len(cells) == 1 or (" " in first and not first[0].isdigit()))
+    footnote = footnote or bool(len(cells) < width and _FOOTNOTE.fullmatch(first))
+    if footnote or (_SUMMARY.fullmatch(first) and all(map(as_quantity, rest))):
+        return not (stripped(grid.cells[:, cells.index(first)][others]) == first).any()
+    return _is_total(grid, row, others)
+
+
+def _is_total(grid: Grid, row: int, others: Integers) -> bool:
+    """Whether it starts with a label or a blank, and its numbers are the sums of the others'."""
+    [cells] = _rows(grid, np.array([row]))
+    sums = {c: n.value(".") for c, cell in enumerate(cells) if (n := as_number(cell))}
+    if 0 in sums or not any(sums.values()) or len(others) < 5:
+        return False
+    for column, due in sums.items():
+        values = (
+            stripped(grid.cells[:, column][others])
+            .str.replace(",", ".")
+            .cast(pl.Float64, strict=False)
+        )
+        if not np.isclose(float(values.sum()), due, 1e-3) or (values != 0).sum() < 5:
+            return False
+    return True

@@ -13,7 +13,7 @@ from ngage.network.table_encoding import Split
 
 Hashes = NDArray[np.uint32]
 _HASH = np.dtype("<u4")
-_CONTEXT = 16  # a step in time is known by this many, since single steps recur
+_MOST_CONTEXT = 16
 
 
 class Parts(NamedTuple):
@@ -60,24 +60,39 @@ def part(strata: Strata | None, seed: int, held: Mask) -> Parts:
     return Parts(order, len(rest) - count, len(rest), strata.groups[order] if strata else order)
 
 
-def row_hashes(blocks: Iterable[Floats], sequence: bool) -> Hashes:
-    """Of the rows, a block at a time. They depend on the values, not on how they were saved."""
+def row_hashes(blocks: Iterable[Floats], context: int) -> Hashes:
+    """Of the rows, a block at a time. In float32, they survive being saved with fewer digits."""
     found: list[int] = []
     for block in blocks:
-        values = np.ascontiguousarray(np.where(np.isnan(block), np.inf, block + 0.0), "<f8")
-        found += map(zlib.crc32, values)
-    hashes = np.array(found, _HASH)
-    if sequence:
-        data, span = hashes.tobytes(), _CONTEXT * _HASH.itemsize
-        ends = range(_HASH.itemsize, len(data) + 1, _HASH.itemsize)
-        return np.array([zlib.crc32(data[max(0, end - span) : end]) for end in ends], _HASH)
-    return hashes
+        with np.errstate(over="ignore"):
+            values = np.where(np.isnan(block), np.inf, block).astype(
+                "<f4" if context else "<f8", "C"
+            )
+        found += map(zlib.crc32, values + 0.0)
+    return np.array(found, _HASH)
 
 
-def record(seed: int, hashes: Hashes, held: Mask, seen_before: bytes = b"") -> Split:
-    seen = np.sort(np.append(np.frombuffer(seen_before, _HASH), hashes[~held]))
+def in_context(hashes: Hashes, context: int) -> Hashes:
+    """A step in time is known together with those before it, since single steps recur."""
+    data, span = hashes.tobytes(), (context or _MOST_CONTEXT) * _HASH.itemsize
+    ends = range(_HASH.itemsize, len(data) + 1, _HASH.itemsize)
+    return np.array([zlib.crc32(data[max(0, end - span) : end]) for end in ends], _HASH)
+
+
+def context_for(hashes: Hashes) -> int:
+    """Twice the steps that seldom recur: few, so that a changed step hides few others."""
+    runs = hashes.astype(np.uint64)
+    for steps in (1, 2, 4):
+        if np.count_nonzero(np.diff(np.sort(runs)) == 0) <= len(runs) / 1_000:
+            return 2 * steps
+        runs = runs[steps:] * np.uint64(0x9E3779B97F4A7C15 + 2 * steps) + runs[:-steps]
+    return _MOST_CONTEXT
+
+
+def record(seed: int, hashes: Hashes, held: Mask, before: Split) -> Split:
+    seen = np.sort(np.append(np.frombuffer(before.seen, _HASH), hashes[~held]))
     seen = seen[np.diff(seen.astype(int), prepend=-1) > 0].astype(_HASH)  # quicker than np.unique
-    return Split(seed, _digest(hashes), np.packbits(held).tobytes(), seen.tobytes())
+    return Split(seed, _digest(hashes), np.packbits(held).tobytes(), seen.tobytes(), before.context)
 
 
 def held_before(split: Split, hashes: Hashes) -> Mask | None:

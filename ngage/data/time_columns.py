@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,24 @@ import polars as pl
 from ngage.data.dates import DAY, holds_dates, read_dates
 from ngage.data.sheet import Sheet
 from ngage.network import Floats
-from ngage.network.cells import as_number, folded
+from ngage.network.cells import as_number, digits_of, folded
 
-_DATE = re.compile(r"(?!.*\bto date)(.* )?(date|datetime|timestamp)|ds|datum")
-_STEP = re.compile(
-    r"(t|time|elapsed|unix|epoch|ts|step|timestep|period|sample|tick|frame|year|yr|quarter|month"
-    r"|week|day|hour|minute|second)s?( (time|step|index|no|number|m?s|secs?|seconds|min|h|days))?"
+_DATE = re.compile(r"(?!.*\bto date)(.* )?(date|datetime|timestamp|datum)|ds")
+_INSTANT = re.compile(
+    r"(?!.*\b(to|until|left|remaining)\b)"
+    r"(.*\b(time|timestamp|date|unix|epoch|elapsed|yearmonth)\b.*|.* at)"
 )
+# These may also name a measurement, or a number that comes round again.
+_STEP = re.compile(r"(t|ts|step|timestep|sample|tick|frame)( (s|ms|index|no|number))?")
+_UNIT = re.compile(
+    r"(period|year|quarter|month|week|day|hour|minute|second)s?( (index|no|number))?"
+)
+_YEAR = re.compile(r"year|yr")
+_TIME_IN_TEXT = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|week|day|:\d\d", re.IGNORECASE)
 _FIELDS = ("quarter|qtr", "month|mnth|mon?", "week|wk", "day")  # after a year
+_OPENING = 20  # rows
 _SECONDS = {"hour|hr": 3_600, "minute|min": 60, "second|sec": 1}  # after a date
-_YEARS, _UNIX = (1_000, 2_500), (5e8, 4e9)
+_YEARS, _UNIX = (1_000, 2_500), (5e8, 2.5e9)
 
 
 class Times(NamedTuple):
@@ -40,10 +49,17 @@ class Times(NamedTuple):
 
 def is_date_column(sheet: Sheet, column: int) -> bool:
     """Numbers are dates only if the name says so too, as an amount may be 20201026."""
-    opening = sheet.text(column, 20)
+    opening = sheet.text(column, _OPENING)
     named = _DATE.fullmatch(_words(sheet.names[column]))
     if 2 * sum(bool(as_number(cell)) for cell in opening) > (opening != "").sum():
-        return bool(named and (not named[1] or holds_dates(sheet, column) or _unix(sheet, column)))
+        return bool(
+            named
+            and (
+                not named[1]
+                or holds_dates(sheet, column)
+                or _is_unix(_numbers(sheet, column, 1)[0])
+            )
+        )
     return bool(named and not named[1]) or holds_dates(sheet, column)
 
 
@@ -53,45 +69,62 @@ def find_times(sheet: Sheet, ignored: Collection[int], known: Collection[int]) -
     found = [times for c in columns if (times := _times(sheet, c, known=c in known))]
     clocks = [times for times in found if "" in times.readings]
     for times in found:
-        if times.repeats and _words(sheet.names[times.columns[0]]) in ("year", "yr"):
+        if times.repeats and _YEAR.fullmatch(_words(sheet.names[times.columns[0]])):
             times = _with_fields(sheet, times, columns)
+            if times.repeats == len(sheet.rows) - 1:
+                continue  # it is only a constant
         if times.repeats and None not in times.readings and "" not in times.readings:
             times = _with_clock(sheet, times, columns, clocks)
         yield times
 
 
 def _times(sheet: Sheet, column: int, *, known: bool) -> Times | None:
-    name, dated = _words(sheet.names[column]), is_date_column(sheet, column)
-    if not (
-        dated
-        or known
-        or _STEP.fullmatch(name)
-        or _steady(_numbers(sheet, column, 20), regular=False)
-    ):
+    name, opening = _words(sheet.names[column]), _numbers(sheet, column, _OPENING)
+    dated = is_date_column(sheet, column)
+    named = known or dated or any(each.fullmatch(name) for each in (_INSTANT, _STEP, _UNIT, _YEAR))
+    if np.isnan(opening).all():
+        return _from_text(sheet, column, dated=dated, named=named)
+    if not (named or _is_monotonic(opening)):
         return None
     values = _numbers(sheet, column)
-    if dated or known or _steady(values, 1e7, 3e7, regular=False):
-        readings = read_dates(text := sheet.text(column))
-        complete = (
-            readings and np.isnan(next(iter(readings.values()))).sum() <= np.isnan(values).sum()
-        )
-        if complete and (dated or known or "%Y%m%d" in readings):
-            return Times((column,), dict(readings.items()))
-        if dated and np.isnan(values).all():
-            problem = f"is not a date; write it as 2024-01-31, or --exclude '{sheet.names[column]}'"
-            raise sheet.cell_error(int((text != "").arg_max() or 0), column, problem)
-    if np.isnan(values).all():
+    if not (known or dated or _tells_time(name, values[~np.isnan(values)])):
         return None
-    if _STEP.fullmatch(name):
-        years = name in ("year", "yr") and bool(_YEARS[0] < np.nanmin(values) < np.nanmax(values))
-        known = known or years or _steady(values, regular=False) or _steady(np.sort(values))
-    if (
-        dated
-        or known
-        or _steady(values, *_YEARS, most=1)
-        or (_unix(sheet, column) and _steady(values))
-    ):
-        return Times((column,), {None: values})
+    readings = read_dates(sheet.text(column)) if np.nanmin(values) > _YEARS[1] or dated else {}
+    if readings and np.isnan(next(iter(readings.values()))).sum() == np.isnan(values).sum():
+        return Times((column,), dict(readings.items()))
+    return Times((column,), {None: values})
+
+
+def _tells_time(name: str, values: Floats) -> bool:
+    steps, years = np.diff(values), _YEARS[0] < values.min() and values.max() < _YEARS[1]
+    if _YEAR.fullmatch(name) and years:
+        return True
+    if _INSTANT.fullmatch(name) and steps.any() and ((steps >= 0).all() or (steps <= 0).all()):
+        return True
+    if _INSTANT.fullmatch(name) or _STEP.fullmatch(name):  # also several series, or shuffled steps
+        ordered = np.sort(values)
+        shuffled = name in ("t", "time", "step") and _is_monotonic(ordered) and _is_regular(ordered)
+        return shuffled or _is_regular(values)
+    if not _is_monotonic(values):
+        return False
+    if _UNIT.fullmatch(name) or (years and abs(np.median(steps)) in (1, 2, 4, 5, 10)):
+        return _is_regular(values)
+    compact = 18e6 < values[0] < 22e6 and (values % 100 <= 31).all() and (values % 1e4 < 1232).all()
+    return bool(compact or (_is_unix(values[0]) and _is_regular(values)))
+
+
+def _from_text(sheet: Sheet, column: int, *, dated: bool, named: bool) -> Times | None:
+    """In a form that is not known, such as FY2019, times are ranked by their numbers in turn."""
+    if dated and (readings := read_dates(sheet.text(column))):
+        return Times((column,), dict(readings.items()))
+    if named or _TIME_IN_TEXT.search(sheet.text(column, 1)[0]):
+        keys = [digits_of(cell) for cell in sheet.text(column)]
+        falls = {later < earlier for earlier, later in pairwise(keys)}
+        if len(falls) == 1 and len(set(keys)) == len(keys):
+            return Times((column,), {None: np.linspace(0, -1 if falls.pop() else 1, len(keys))})
+    if dated and (filled := sheet.text(column) != "").any():
+        problem = f"is not a date; write it as 2024-01-31, or --exclude '{sheet.names[column]}'"
+        raise sheet.cell_error(filled.arg_max() or 0, column, problem)
     return None
 
 
@@ -116,30 +149,27 @@ def _with_clock(sheet: Sheet, date: Times, columns: Collection[int], clocks: lis
         for pattern, seconds in _SECONDS.items()
         if (column := _named(sheet, pattern, columns)) is not None
     }
-    readings = {form: days + sum(parts.values()) for form, days in date.readings.items()}
-    return Times((*date.columns, *parts), readings)
+    if not parts and (column := _named(sheet, "time", columns)) is not None:  # 1800 or 18.00.00
+        clock = sheet.text(column).str.replace(r"^(\d\d?)\.?(\d\d)\.?(\d\d)?$", "$1:$2:$3")
+        parts = {column: readings[""]} if "" in (readings := read_dates(clock)) else {}
+    finer = {form: days + sum(parts.values()) for form, days in date.readings.items()}
+    return Times((*date.columns, *parts), finer)
 
 
-def _steady(
-    values: Floats,
-    low: float = -np.inf,
-    high: float = np.inf,
-    *,
-    regular: bool = True,
-    most: float = np.inf,
-) -> bool:
-    """Whether they only rise or only fall; if `regular`, mostly by one step of at most `most`."""
-    steps = np.diff(values := values[~np.isnan(values)])
-    if len(steps) < 2 or not (low < values[0] < high and ((steps > 0).all() or (steps < 0).all())):
-        return False
-    usual = np.median(steps)
-    return not regular or bool(abs(usual) <= most and np.isclose(steps, usual, 0.11).mean() > 0.75)
+def _is_monotonic(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
 
 
-def _unix(sheet: Sheet, column: int) -> bool:
-    """Whether it starts like seconds since 1970, or their thousandths, millionths or billionths."""
-    first = sheet.text(column, 1).cast(pl.Float64, strict=False)[0] or 0
-    return any(_UNIX[0] < first / 1_000**power < _UNIX[1] for power in range(4))
+def _is_regular(values: Floats) -> bool:
+    """Whether most of their changes are by one step."""
+    steps = (changes := np.diff(values))[changes != 0]
+    return len(steps) > 1 and bool(np.isclose(steps, np.median(steps), 0.11).mean() > 0.75)
+
+
+def _is_unix(value: float) -> bool:
+    """Seconds since 1970, or their thousandths, millionths or billionths."""
+    return any(_UNIX[0] < value / 1_000**power < _UNIX[1] for power in range(4))
 
 
 def _numbers(sheet: Sheet, column: int, rows: int | None = None) -> Floats:

@@ -11,7 +11,10 @@ _MISSING_NUMBER = _MISSING | {"none", "missing", "-", "--", "\N{EN DASH}", "\N{E
 _GROUPERS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _CURRENCIES = "$€£¥₹"
 _DRESSED = re.compile(rf"([+-]?)([{_CURRENCIES}]?)\s*([+-]?[\d.,].*?)\s?([{_CURRENCIES}%]?)")
-_MEASURE = re.compile(r"(.*?[\d.])\s?(°|°?[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)\.?")
+_MEASURE = re.compile(
+    r"(.*?[\d.])\s?(°|(?:°|sq\.? |cu\.? )?[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)\.?"
+)
+_PRICE = re.compile(r"(USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|[A-Z]{1,2}\$|Rs\.?|kr\.?)\s?(.+)")
 _OTHER_MARK = {".": ",", ",": "."}
 # By decimal mark: numbers with nothing else, and numbers whose digits are grouped.
 _NUMBER = {
@@ -22,24 +25,45 @@ _NUMBER = {
     for mark, other in _OTHER_MARK.items()
 }
 
-# In lower case: hours, minutes, seconds, "a" or "p", and the sign, hours and minutes of a zone.
-CLOCK = (
-    r"t?(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt|[cemp][desm]{1,2}t)? ?(?:([+-])(\d\d):?(\d\d)?)?"
+# These replacements, in turn, bring a time of day in lower case into the form of CLOCK.
+CLOCK_SPELLINGS = (
+    (r"^([12]\d{7})t?([0-2]\d)([0-5]\d)([0-5]\d)?(z)?$", r"\1 \2:\3:\4"),
+    (r"^([12]\d{7}|\d{4}-\d\d-\d\d[ t])([0-2]\d)$", r"\1 \2:00"),
+    (r"( \d\d?) ?([ap]m)$", r"\1:00 \2"),
+    (r"(:\d\d),(\d)", r"\1.\2"),
+    (r" (?:[cewm]es[tz]|bst|[a-z]{1,2}dt)$", " +01"),  # summer time, beside the zone's own
+    (r"(:\d\d(?: ?[ap]m)?) (?:[a-z]{1,3}[tz]|msk)$", r"\1"),
 )
-# These replacements, in turn, leave only the fields of a date, with one space between them.
+# Hours, minutes, seconds, "a" or "p", and the sign, hours and minutes of a zone.
+CLOCK = (
+    r"t?(\d\d?):(\d\d):?(\d\d(?:\.\d+)?)? ?(?:([ap])\.?m\.?)?"
+    r" ?(?:z|utc|gmt)? ?(?:([+-])(\d\d):?(\d\d)?)?"
+)
+# In English, German, French and Spanish.
+_MONTHS = {
+    "jan": "jan(?:uary?|vier|v)?|ene(?:ro)?",
+    "feb": "feb(?:ruary?|rero)?|f[eé]v(?:rier|r)?",
+    "mar": "m[aä]r(?:ch|zo?|s)?|mrz",
+    "apr": "apr(?:il)?|a[vb]r(?:il)?",
+    "may": "mayo?|mai",
+    "jun": "jun(?:e|io?)?|juin",
+    "jul": "jul(?:y|io?)?|juil(?:let)?",
+    "aug": "aug(?:ust)?|ao[uû]t|ago(?:sto)?",
+    "sep": "sep(?:ti?emb(?:er|re)|t)?",
+    "oct": "o[ck]t(?:[ou]b(?:er|re))?",
+    "nov": "nov(?:i?emb(?:er|re))?",
+    "dec": "d[eéi][cz](?:i?emb(?:er|re))?",
+}
+# And these then leave only the fields of a date, with one space between them.
 DATE_SPELLINGS = (
     (CLOCK, " "),
+    (r"^([1-4])q", r"q\1 "),
     (r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b", " "),
     *((f"q{index + 1}", month) for index, month in enumerate(["jan", "apr", "jul", "oct"])),
-    (
-        r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-        r"(?:t?ember|r?uary|ober|ust|ch|il|[eyt])?",
-        r" \1 ",
-    ),
+    *((spellings, f" {month} ") for month, spellings in _MONTHS.items()),
     (r"(\d)(?:st|nd|rd|th|m)", r"\1 "),
     (r"(\d)w", r"\1 w"),
-    (r"[-/.,_\s]+", " "),
+    (r"[-/.,_\s年月日]+", " "),
     (r"^ | $", ""),
 )
 
@@ -62,8 +86,8 @@ class Number(NamedTuple):
 def as_number(cell: str) -> Number | None:
     """`1,234` has two readings that differ, `12` two that agree, and `1,5` has one."""
     cell = cell.replace("\N{MINUS SIGN}", "-")
-    if cell.startswith("(") and cell.endswith(")"):  # an accountant's negative
-        cell = f"-{cell[1:-1]}"
+    if cell.endswith(")") and cell.lstrip(_CURRENCIES + " ").startswith("("):  # as in accounts
+        cell = "-" + cell[:-1].replace("(", "", 1)
     elif cell.endswith("-"):
         cell = f"-{cell[:-1]}"
     if not (match := _DRESSED.fullmatch(cell)):
@@ -81,6 +105,9 @@ def as_quantity(cell: str) -> Number | None:
     """A number, which may have a word for its unit. `1 Year` and `2 years` have the same."""
     if len(cell) > 100:
         return None
+    if price := _PRICE.fullmatch(cell):
+        number = as_number(price[2])
+        return number and number._replace(unit=price[1])
     if (number := as_number(cell)) or not (match := _MEASURE.fullmatch(cell)):
         return number
     unit = match[2].lower().removesuffix("s") if len(match[2]) > 2 else match[2]
@@ -114,6 +141,14 @@ def _marks_shown(cells: Sequence[str]) -> set[str]:
     return marks
 
 
+def check_unit(found: Number, learned: str | None) -> None:
+    """Raises `ValueError` unless a number can be in the unit that a network learned."""
+    if learned and found.unit not in (learned, ""):
+        raise ValueError(f"is not in the unit that the network learned, {learned}")
+    if learned == "%" and not found.unit and abs(found.value(".")) > 2:
+        raise ValueError("has no %, which the network learned; add it, or write the share")
+
+
 def whole_date(form: str) -> tuple[str, str]:
     """For a `strptime` format that may lack a year or a day: text to append, and the new format."""
     lacking = {"%Y %y %G": "2000", "%m %b %V": "1", "%d %V": "1"}
@@ -121,6 +156,10 @@ def whole_date(form: str) -> tuple[str, str]:
     if "%V" in form:
         added["%u"] = "1"
     return "".join(f"|{value}" for value in added.values()), "|".join([form, *added])
+
+
+def digits_of(cell: str) -> tuple[float, ...]:
+    return tuple(map(float, re.findall(r"\d+(?:\.\d+$)?", cell)))
 
 
 def is_missing(cell: str, *, among_numbers: bool = False) -> bool:
@@ -138,4 +177,8 @@ def label_key(cell: str) -> str | float:
         return ""
     if re.fullmatch(r"[+-]?\d{1,15}(?:[.,]0\d?)?|[+-]?\d\.\d+[eE]\+\d+", cell):
         return float(cell.replace(",", "."))
-    return folded(cell).removesuffix(".") if len(cell) > 2 else cell
+    return (
+        folded(cell).removesuffix(".")
+        if len(cell) > 2 or cell.lower() in ("no", "ok", "on")
+        else cell
+    )

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ngage.errors import NgageError
-from ngage.network.fields import field, listed, text
+from ngage.network.fields import field, listed, text, whole
 from ngage.network.topology import Topology
 
 _WHERE = '"table"'
@@ -17,6 +17,7 @@ class Column(NamedTuple):
     name: str
     categories: tuple[str, ...] | None = None  # None for numbers
     dates: str | None = None  # the format, if the numbers are dates, as seconds since 1970
+    unit: str | None = None  # as its numbers were written
 
     @property
     def width(self) -> int:
@@ -24,8 +25,10 @@ class Column(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         categories = {"categories": list(self.categories)} if self.categories else {}
-        dates = {} if self.dates is None else {"dates": self.dates}
-        return {"name": self.name, **categories, **dates}
+        details = {
+            key: text for key in ("dates", "unit") if (text := getattr(self, key)) is not None
+        }
+        return {"name": self.name, **categories, **details}
 
 
 def spans(columns: Sequence[Column]) -> list[slice]:
@@ -41,6 +44,7 @@ class Split(NamedTuple):
     data: str = ""  # a hash of all the rows
     held_out: bytes = b""  # a bit for each row
     seen: bytes = b""  # four bytes for each row that ever taught or judged the network
+    context: int = 0  # rows that a hash covers, in float32; with 0, 16 steps or 1 row, in float64
 
 
 class TableEncoding(NamedTuple):
@@ -101,6 +105,7 @@ class TableEncoding(NamedTuple):
         split = {
             key: base64.b64encode(value).decode() if isinstance(value, bytes) else value
             for key, value in self.split._asdict().items()
+            if key != "context" or value
         }
         targets = [target.to_dict() for target in self.targets]
         entry = {
@@ -124,7 +129,10 @@ def _column(entry: Any) -> Column:
     return Column(
         text(field(entry, "name", where), f'"name" of {where}'),
         _texts(entry, "categories", where) if "categories" in entry else None,
-        text(entry["dates"], f'"dates" of {where}') if "dates" in entry else None,
+        *(
+            text(entry[key], f'"{key}" of {where}') if key in entry else None
+            for key in ("dates", "unit")
+        ),
     )
 
 
@@ -139,7 +147,7 @@ def _split(entry: Any) -> Split:
     if type(seed) is not int or seed < 0:
         raise NgageError(f'"seed" in {where} must be a whole number from 0, not {seed!r:.40}')
     data, *packed = (
-        text(field(entry, key, where), f'"{key}" in {where}') for key in Split._fields[1:]
+        text(field(entry, key, where), f'"{key}" in {where}') for key in Split._fields[1:4]
     )
     try:
         held_out, seen = (base64.b64decode(each, validate=True) for each in packed)
@@ -147,4 +155,5 @@ def _split(entry: Any) -> Split:
         raise NgageError(f"{where} is damaged: it is not base64") from None
     if not held_out or len(seen) % 4:
         raise NgageError(f"{where} is cut off")
-    return Split(seed, data, held_out, seen)
+    context = whole(entry.get("context", 0), f'"context" in {where}', 0, 16)
+    return Split(seed, data, held_out, seen, context)

@@ -149,7 +149,9 @@ def _answers(outputs: Floats, encoding: TableEncoding | None, notes: list[str]) 
     elif not encoding.targets:
         columns["unit"] = outputs.argmax(axis=1)
     else:
-        for (name, classes, _), span in zip(encoding.targets, spans(encoding.targets), strict=True):
+        for (name, classes, *_), span in zip(
+            encoding.targets, spans(encoding.targets), strict=True
+        ):
             own = outputs[:, span]
             columns[name] = np.array(classes, object)[own.argmax(axis=1)] if classes else own[:, 0]
     first, *others = (column.tolist() for column in columns.values())

@@ -68,6 +68,8 @@ class PythonTask(Task):
             score = repeats.draw()
             solves = self.solved(score)
             agreed = repeats.agree_with(score, self._to_solve if solves else _TO_RANK)
+            if agreed and solves and self._to_solve == _TO_SOLVE:  # failures may be rare
+                agreed = repeats.agree_while_cheap(score)
             if agreed is None:
                 return math.nan if solves else score
             if agreed:

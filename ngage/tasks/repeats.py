@@ -1,8 +1,10 @@
 """Scores that may have noise: noticing it, and measuring in spite of it."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,6 +15,7 @@ SCREENING = 10  # repeats that score a network which is short of the goal
 CONFIRMING = (100, 200, 400, 800)  # totals of fresh repeats at which a solution may be accepted
 # A run may put thousands of networks to this test, and none must pass by luck.
 _STANDARD_ERRORS = 4
+_MOST_CHEAP, _CHEAP_SECONDS = 300, 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class Repeats:
             if not same(self.draw(), score):
                 return False
         return True
+
+    def agree_while_cheap(self, score: float) -> bool:
+        """Whether all give the score, of as many more as take little time."""
+        end = time.perf_counter() + _CHEAP_SECONDS
+        draws = takewhile(
+            lambda _: time.perf_counter() < end and not monitor().halt(), range(_MOST_CHEAP)
+        )
+        return all(same(self.draw(), score) for _ in draws)
 
     def fitness(self, goal: float | None) -> float:
         """A mean, which reaches the goal only if luck cannot explain it. NaN if the run halts."""

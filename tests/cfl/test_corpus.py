@@ -118,3 +118,10 @@ def test_a_missing_or_huge_file_is_refused(monkeypatch):
     assert read("ab\nab\n") == ["ab", "ab"]
     with pytest.raises(NgageError, match="size limit"):
         read("ab\nabb\n")
+
+
+@pytest.mark.parametrize("line", ["{}:1", "+{}", "{} = true"])
+def test_labels_with_no_column_of_their_own_are_refused(line):
+    Path("c.txt").write_text("".join(line.format("a" * n + "b" * n) + "\n" for n in range(1, 9)))
+    with pytest.raises(NgageError, match="strings with labels"):
+        corpus.read_corpus("c.txt")

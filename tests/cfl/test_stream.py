@@ -113,4 +113,6 @@ def test_the_baseline_repeats_the_last_symbol():
     assert found.baselines == {"no change": pytest.approx(expected, abs=0.002)}
     assert "predicts 1.0000" in found.summary
     assert "no better" not in found.summary
-    assert "no better" in ngage.assess(counter().with_weights(0 * counter().weights)).summary
+    assert (
+        "no better" in ngage.assess(counter().with_weights(0 * counter().weights), "0n1n").summary
+    )

@@ -31,6 +31,10 @@ def inputs_of(task):
         ("weight", [f"{3000 + round(500 * z)} lb" for z in Z], 0),
         ("speed", [f"{z}km/h" for z in Z], 0),
         ("term", [f"{code} year{'s' * int(code > 1)}" for code in CODES], 0),
+        ("area", [f"{abs(z)} sq ft" for z in Z], 0),
+        ("fee", [f"USD {z}" for z in Z], 0),
+        ("debt", [f"$({abs(z):.2f})" for z in Z], 0),
+        ("asked", RNG.choice(["No", "no", "Yes", "yes"], 600), 2),
         ("sales_to_date", Z, 0),
         ("last update", (Z * 1e4).round(), 0),
         ("place", RNG.choice(["1st", "2nd", "3rd"], 600), 3),
@@ -53,6 +57,15 @@ def test_units_may_not_be_mixed():
     cells = [f"{n} {'kg' if n == 7 else 'lb'}" for n in range(5, 605)]
     with pytest.raises(NgageError, match=r"row 4, column 'w': '7 kg' is not in the unit"):
         task_of(BASE | {"w": cells})
+
+
+@pytest.mark.parametrize(("learned", "given"), [("{} lb", "3 kg"), ("{}%", "45")])
+def test_another_unit_than_the_networks_is_refused(learned, given):
+    network = evolve({"w": map(learned.format, X), "y": Z}).network
+    with pytest.raises(NgageError, match=f"row 2, column 'w': '{given}'.*network learned"):
+        ngage.predict(network, write({"w": [given], "y": [1]}))
+    with pytest.raises(ValueError, match="network learned"):
+        exported_answers(network, "t.csv")
 
 
 def test_many_categories_are_kept_where_each_has_rows():

@@ -63,7 +63,15 @@ WAYS = {
         lambda lines: [line.replace(',"', ' , "').replace('",', '" , ') for line in lines]
     ),
     "late remarks": lambda: with_lines(
-        lambda lines: [*lines[:280], "# more", ",,", lines[0], *lines[280:], "Total,,9"]
+        lambda lines: [
+            *lines[:280],
+            "# more, and more",
+            ",,",
+            lines[0],
+            *lines[280:],
+            "Total,,9",
+            "Source: ONS, 2020",
+        ]
     ),
 }
 
@@ -102,6 +110,18 @@ def test_numbers_have_the_bits_that_python_reads(values, mark):
     assert read_numbers(sheet, 0).checked(sheet, 0).tolist() == [0.5, *values]
 
 
+@pytest.mark.parametrize("last", [",45,90", "All,45,90", "Subtotal,1,2", "Mean,4,9\nStd dev,3,6"])
+def test_totals_are_no_data(last):
+    body = "".join(f"r{n},{n},{2 * n}\n" for n in range(10))
+    assert len(read_sheet(saved(f"name,2019,2020\n{body}{last}\n"), ["2020"]).rows) == 10
+
+
+def test_metadata_is_no_header_and_a_firm_no_total():
+    text = "Target,y\nSite,north\nfirm,kind,y\n" + "a,b,1\n" * 5 + "Total,oil,3\n"
+    sheet = read_sheet(saved(text), ["y"])
+    assert (sheet.names, len(sheet.rows)) == (("firm", "kind", "y"), 6)
+
+
 def test_a_stray_quote_swallows_no_rows():
     sizes = ["s", '"big', "m", "l", '5 inch"', "s", "m", "l"]
     saved("x\tsize\ty\n" + "".join(f"{n}\t{s}\t{n % 2}\n" for n, s in enumerate(sizes)), "t.tsv")
@@ -135,7 +155,7 @@ def test_predict_names_each_empty_row_and_takes_a_frame():
     gaps = with_lines(lambda lines: [*lines[:3], *[",,", ""] * 3, *lines[3:], ",,"])
     prediction = ngage.predict(network, gaps)
     assert prediction.outputs == clean
-    assert prediction.notes == ("skipped as empty: rows 4, 5, 6, 7, 8, 9",)
+    assert prediction.notes == ("skipped as empty: rows 4, 5, 6, 7, 8, 9, 308",)
     for frame in (pd.DataFrame(TABLE)[["kind", "t °C"]], pl.DataFrame(TABLE)):
         assert ngage.predict(network, frame).outputs == clean
 

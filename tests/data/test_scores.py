@@ -144,3 +144,19 @@ def test_the_runs_of_a_series_share_their_data():
 
 def test_the_copies_in_a_real_file_are_found():
     assert is_parted(task_of(TABLES / "repeated-rows.csv"))
+
+
+@pytest.mark.parametrize("digits", ["{:.15g}", "{:.9e}"])
+def test_used_rows_are_known_when_saved_with_fewer_digits(digits):
+    x = RNG.normal(size=(2, 200)).astype(np.float32).astype(float)
+    result = evolve({"x": x[0], "y": x[1]})
+    tested = ngage.assess(result.network, write({"x": map(digits.format, x[0]), "y": x[1]}))
+    assert tested.held_out == pytest.approx(result.assessment.held_out)
+
+
+def test_a_name_or_a_serial_number_hides_no_copies():
+    labels = np.repeat(RNG.choice([*"uv"], 60), 8)
+    named = {"name": np.repeat([f"c{n}" for n in range(60)], 8), "g": np.repeat([*"pq"] * 30, 8)}
+    numbered = {"x": np.repeat(X[:60, 0], 8), "sample_no": range(1001, 1481)}
+    for table in (named, numbered):
+        assert "stay with it: 420" in notes(task_of(table | {"y": labels}))

@@ -90,7 +90,7 @@ def test_adam_is_that_of_kingma_and_ba():
 def test_train_and_evolve_solve_the_task(sgd):
     options = {"task": "0n1n-onehot", "optimizer": "bptt", "sgd": sgd, "seed": 0}
     [network] = networks("scn", shape=(2, 2), units=2)
-    assert ngage.train(network, "0n1n", fresh=True, **options).solved
+    assert ngage.train(network, fresh=True, **options).solved
     assert ngage.evolve("srn", **options).solved
 
 

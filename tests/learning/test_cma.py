@@ -45,7 +45,7 @@ def test_it_solves_xor(name):
 
 def test_each_kind_of_weight_keeps_its_rules():
     [network], bowl = networks(ngage.Grammar(HEAD + MIXED)), Bowl()
-    trained = ngage.train(network, "0n1n", bowl, optimizer="cma", seed=1, generations=120).network
+    trained = ngage.train(network, bowl, optimizer="cma", seed=1, generations=120).network
     for at, spec in enumerate(network.topology.specs):
         if spec.kind is WeightKind.INT:
             assert {weights[at] for weights in bowl.tried} <= {-2, -1, 0, 1, 2}
@@ -67,7 +67,7 @@ def test_many_weights_learn_only_a_diagonal():
     [network] = networks("srn", units=8)
     assert len(network.weights) > MOST_WEIGHTS_FULL
     assert started(CovarianceES(), network).covariance.ndim == 1
-    assert ngage.train(network, "0n1n", Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
+    assert ngage.train(network, Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
 
 
 @pytest.mark.parametrize(("patience", "age"), [(5, 2), (np.inf, 20)])

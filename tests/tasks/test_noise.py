@@ -63,11 +63,11 @@ def test_a_task_with_no_noise_costs_little_more_than_its_evaluations():
     task = Task(lambda network, _: -error(network), goal=-0.05)
     result = ngage.evolve("layered", task, seed=1)
     assert (result.solved, result.fitness) == (True, -error(result.network))
-    assert task.calls < 1.02 * result.evaluations + 30
+    assert task.calls < 1.02 * result.evaluations + 330
 
 
 def test_noise_that_only_the_test_meets_takes_solved_back():
-    task = Task(lambda *_: task.calls < 40 or task.calls % 2, goal=1)
+    task = Task(lambda *_: task.calls < 340 or task.calls % 2, goal=1)
     result = ngage.evolve("srn", task, seed=1, population=2)
     assert (result.solved, result.ending) == (False, "stopped early")
     assert "does not bear that out" in result.notes[0]
@@ -89,3 +89,10 @@ def test_time_bounds_the_whole_job_and_too_few_repeats_solve_nothing(monkeypatch
     assert result.fitness == pytest.approx(9, abs=2 * spread)
     assert result.network == ngage.Network.load("out")
     assert ("too few trials" in "".join(result.notes)) is not result.solved
+
+
+def test_rare_failures_are_noticed_before_a_claim():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        task = Task(lambda *_, rng=rng: 1 if rng.random() > 0.03 else -100, goal=0)
+        assert not ngage.evolve("layered", task, seed=seed, generations=1, population=2).solved

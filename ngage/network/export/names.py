@@ -35,6 +35,6 @@ class Names(NamedTuple):
 def _spread(columns: Iterable[Column]) -> list[str]:
     return [
         name if category is None else f"{name}={category}"
-        for name, categories, _ in columns
+        for name, categories, *_ in columns
         for category in categories or [None]
     ]

@@ -8,7 +8,7 @@ from ngage.data import splitting
 from ngage.data.one_hot import fit_scale, one_hot
 from ngage.network import Floats
 from ngage.network.scaling import Scaling
-from ngage.network.table_encoding import Column, TableEncoding
+from ngage.network.table_encoding import Column, Split, TableEncoding
 from ngage.tasks.supervised import Rows, Supervised
 
 FEWEST_ROWS = 3  # that leave one for validation
@@ -39,7 +39,10 @@ def array_task(
     )
     task.extras = scaling.to_extras() | {"sequence": False}
     if names:
-        hashes = splitting.row_hashes([np.hstack([inputs, outputs])], False)
-        header, split = (*names, *(t.name for t in targets)), splitting.record(seed, hashes, held)
+        hashes = splitting.row_hashes([np.hstack([inputs, outputs])], 1)
+        header, split = (
+            (*names, *(t.name for t in targets)),
+            splitting.record(seed, hashes, held, Split(context=1)),
+        )
         task.extras |= TableEncoding(header, columns, tuple(targets), False, split).to_extras()
     return task
