@@ -151,7 +151,7 @@ def lstm(strings, alphabet, *settings):
 def tuned_lstm(corpus, language):
     """Its settings are chosen on a fifth of the corpus; then each seed learns all of it."""
 
-    def merit(network, strings):
+    def sort_key(network, strings):
         bits = CorpusTask("corpus", strings, language.alphabet).corpus_bits(network)
         return accuracy(network, language, Counter(strings)), -bits
 
@@ -159,10 +159,10 @@ def tuned_lstm(corpus, language):
     held, taught = shuffled[: len(corpus) // 5], shuffled[len(corpus) // 5 :]
     settings = max(
         product(HIDDEN, RATES, RIDGES),
-        key=lambda each: merit(lstm(taught, language.alphabet, *each, 0), held),
+        key=lambda each: sort_key(lstm(taught, language.alphabet, *each, 0), held),
     )
     networks = [lstm(corpus, language.alphabet, *settings, seed) for seed in SEEDS]
-    return max(networks, key=lambda network: merit(network, corpus))
+    return max(networks, key=lambda network: sort_key(network, corpus))
 
 
 def cells(name, path):

@@ -18,7 +18,7 @@ from sklearn import datasets
 import ngage
 from figures import Row, show
 from ngage.grammar import Grammar, Sampler, derive
-from ngage.learning import workers
+from ngage.optimizers import workers
 from ngage.search import TopologySearch
 from ngage.search.inheritance import inherit
 from ngage.search.operators import Operators

@@ -57,7 +57,7 @@ def dispatch(running):
 
 def cost_of_a_folder():
     """Timed where it is spent: the difference between two runs would be lost in their noise."""
-    from ngage.runs.keeper import Keeper
+    from ngage.runs.checkpointer import Checkpointer
 
     spent = []
 
@@ -70,7 +70,7 @@ def cost_of_a_folder():
 
         return call
 
-    Keeper.note, Keeper.close = timed(Keeper.note), timed(Keeper.close)
+    Checkpointer.note, Checkpointer.close = timed(Checkpointer.note), timed(Checkpointer.close)
     for grammar, population in ("scn", 16), ("lstm", 64):
         shares = []
         for seed in range(3):

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from cfl.explanation import Memory, draw_string, explain_memory
 from cfl.mechanisms import Explanation, draw_predictor, explain, is_predictor
 from cfl.next_symbol import alphabet_of
-from ngage.dynamics import FixedPoint, System, analyze
-from ngage.dynamics.wording import listed
+from ngage.analysis.dynamics import FixedPoint, System, analyze
+from ngage.analysis.dynamics.wording import listed
 from ngage.errors import counted
 from ngage.network import Network, NetworkLike
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from cfl.corpus import corpus_alphabet
 from cfl.languages import END
+from cfl.mdl.task import Text, log_losses
 from cfl.next_symbol import allowed
 from cfl.ngrams import LONGEST, ngram_bits
 from cfl.spelling import abbreviated, alphabet_for, columns_of, listed, place
@@ -18,7 +19,6 @@ from ngage.errors import counted
 from ngage.network import Floats, Network
 from ngage.tasks import Assessment
 from ngage.tasks.assessment import Score
-from ngage.tasks.description import Text, log_losses
 
 _STEPS_AT_ONCE = 20_000
 _FOLDS = 5

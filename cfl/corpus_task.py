@@ -8,12 +8,12 @@ import numpy as np
 
 from cfl.corpus import corpus_alphabet, read_corpus
 from cfl.languages import END, LANGUAGES, Language
+from cfl.mdl.task import MdlTask
 from cfl.spelling import alphabet_for, columns_of
 from cfl.splitting import Learned, hold_out
 from ngage.errors import counted
 from ngage.network import Network
 from ngage.tasks import Assessment, TaskOptions
-from ngage.tasks.description import Description
 
 if TYPE_CHECKING:
     from ngage.report.exhibits import Exhibits, Subject
@@ -24,7 +24,7 @@ _CORPUS_STREAM, _FRESH_STREAM = 7, 8  # apart from each other, and from the sear
 _NOTHING = Learned()
 
 
-class CorpusTask(Description):
+class CorpusTask(MdlTask):
     """The search sees only the strings that are not `held_out`.
 
     A language, if there is one, is for `assess` alone. `learned` is what the network learned

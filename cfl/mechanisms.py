@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cfl.stream import LENGTHS, ZerosOnes, ZerosOnesOneHot, payoffs, write_strings
-from ngage.dynamics import FixedPoint, System, analyze
-from ngage.dynamics.codes import is_real
+from ngage.analysis.dynamics import FixedPoint, System, analyze
+from ngage.analysis.dynamics.codes import is_real
 from ngage.engine.transition import Transition
 from ngage.errors import NgageError
 from ngage.network import Floats, Network, NetworkLike

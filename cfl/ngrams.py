@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cfl.mdl.task import Text
 from ngage.network import Floats
-from ngage.tasks.description import Text
 
 LONGEST = 5
 

@@ -17,7 +17,7 @@ from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
     from ngage.report.exhibits import Exhibits, Subject
-    from ngage.tasks.scorer import Scorer
+    from ngage.tasks.evaluator import Evaluator
 
 LENGTHS = range(1, 11)
 DEFAULT_UP_TO = 1_000
@@ -77,9 +77,9 @@ class ZerosOnes(Task):
     goal = ceiling = 1.0
     takes = ("up_to",)
 
-    def __init__(self, *, rounds: int = 3, lesson_steps: int = 330) -> None:
-        """A search scores `rounds` strings of each length, after `lesson_steps` of any training."""
-        self.rounds, self.lesson_steps = rounds, lesson_steps
+    def __init__(self, *, rounds: int = 3, episode_steps: int = 330) -> None:
+        """A search scores `rounds` strings of each length, after `episode_steps` of any training."""
+        self.rounds, self.episode_steps = rounds, episode_steps
 
     @cached_property
     def examples(self) -> Examples:
@@ -88,13 +88,13 @@ class ZerosOnes(Task):
         lengths = np.minimum(drawn, LENGTHS[-1])
         symbols = write_strings(self.inputs, lengths.tolist()).symbols.astype(np.float32)
         starts = 2 * (lengths.cumsum() - lengths)
-        starts = starts[starts + self.lesson_steps < len(symbols)]
-        return Examples(symbols[:-1], symbols[1:], starts, self.lesson_steps, episodes=1)
+        starts = starts[starts + self.episode_steps < len(symbols)]
+        return Examples(symbols[:-1], symbols[1:], starts, self.episode_steps, episodes=1)
 
-    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
-        from cfl.stream_kernel import stream_scorer
+    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+        from cfl.stream_kernel import stream_evaluator
 
-        return stream_scorer(topology, vectors, self.rounds)
+        return stream_evaluator(topology, vectors, self.rounds)
 
     def score(self, network: Network) -> float:
         """Equation 6 over every triple of lengths in one stream, and every pair from the start.

@@ -6,9 +6,9 @@ from ngage.engine.batch import NARROW, Batch, load, prepare, run_sequences
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.memory import aligned_zeros
 from ngage.engine.randomness import Stream, bits
-from ngage.engine.simd import Rows, Singles, Vector, as_rows, where
+from ngage.engine.simd import Float32s, Rows, Vector, as_rows, where
 from ngage.network import Floats, Topology
-from ngage.tasks.scorer import SCORING, CompiledScorer
+from ngage.tasks.evaluator import EVALUATING, CompiledEvaluator
 
 LONGEST = 10
 _ROUND_STEPS = LONGEST * (LONGEST + 1)
@@ -19,16 +19,16 @@ _PICKS_A_DRAW = 5  # which divides the strings of a round
 _FRACTION = np.uint64(2**48 - 1)
 
 
-def stream_scorer(topology: Topology, vectors: int, rounds: int) -> CompiledScorer:
+def stream_evaluator(topology: Topology, vectors: int, rounds: int) -> CompiledEvaluator:
     """Score on a stream that has each length `rounds` times."""
     batch = prepare(topology, vectors, decisions=True)
     steps = rounds * _ROUND_STEPS
     rows = (steps + 1) * (1 + 2 * len(topology.inputs))
-    return CompiledScorer(_score, batch, aligned_zeros(rows * batch.program.lanes), steps)
+    return CompiledEvaluator(_score, batch, aligned_zeros(rows * batch.program.lanes), steps)
 
 
 @inlined
-def _deal(lengths: np.ndarray, edges: Singles, lane: int, stream: Stream) -> None:
+def _deal(lengths: np.ndarray, edges: Float32s, lane: int, stream: Stream) -> None:
     """Shuffle the strings, and mark where the 1s of each begin and end."""
     at, left = np.uint64(lane), np.uint64(len(lengths))
     for _ in range(len(lengths) // _PICKS_A_DRAW):
@@ -73,9 +73,9 @@ def _collect(edges: Rows, outputs: Rows, steps: int, width: int, stride: int) ->
     return total
 
 
-@kernel(SCORING)
+@kernel(EVALUATING)
 def _score(
-    batch: Batch, data: Singles, population: Singles, stream: Stream, scores: Floats
+    batch: Batch, data: Float32s, population: Float32s, stream: Stream, scores: Floats
 ) -> None:
     lanes, width = batch.program.lanes, batch.program.inputs
     size = len(data) // (1 + 2 * width)

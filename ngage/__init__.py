@@ -3,28 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ngage.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from ngage.dynamics import analyze, fixed_points
+    from ngage.analysis.dynamics import analyze, fixed_points
+    from ngage.api import assess, evolve, resume, sample, train
     from ngage.errors import NgageError
     from ngage.grammar import Grammar
     from ngage.network import Network
     from ngage.network.export import export
+    from ngage.prediction import predict
     from ngage.report import draw_dynamics, draw_network, write_report
-    from ngage.runs import (
-        Interrupted,
-        Result,
-        Series,
-        StoredRun,
-        assess,
-        evolve,
-        resume,
-        sample,
-        train,
-    )
+    from ngage.runs import Interrupted, Result, Series, StoredRun
     from ngage.runs.comparison import compare
-    from ngage.runs.prediction import predict
 
-__version__ = "0.3.0"
 __all__ = [
     "Grammar",
     "Interrupted",
@@ -53,13 +45,14 @@ _HOMES = {
     "Grammar": "grammar",
     "Network": "network",
     "export": "network.export",
-    "analyze": "dynamics",
-    "fixed_points": "dynamics",
+    "analyze": "analysis.dynamics",
+    "fixed_points": "analysis.dynamics",
     "draw_dynamics": "report",
     "draw_network": "report",
     "write_report": "report",
     "compare": "runs.comparison",
-    "predict": "runs.prediction",
+    "predict": "prediction",
+    **dict.fromkeys(("assess", "evolve", "resume", "sample", "train"), "api"),
 }
 
 

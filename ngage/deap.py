@@ -13,13 +13,14 @@ from deap import base
 
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar, Tree
-from ngage.learning import Learner, practise
-from ngage.learning.workers import Threads
 from ngage.network import Network
-from ngage.runs.options import EvolveOptions, check_whole
+from ngage.optimizers import Individual as Learner
+from ngage.optimizers import practise
+from ngage.optimizers.workers import Threads
+from ngage.options import EvolveOptions, check_whole
 from ngage.runs.plan import Plan
 from ngage.search import TopologySearch
-from ngage.search.breeding import Individual as Member
+from ngage.search.breeding import Member
 from ngage.search.topologies import YOUTH
 
 __all__ = ["Genetics", "Individual"]
@@ -102,13 +103,13 @@ class Genetics:
         assert isinstance(search, TopologySearch)
         self.task, self._fitness, self._breeder = search.task, fitness, search.breeder
         self._probabilities = search.adaptation.at(0, {})
-        self._turn = threading.Lock() if self.task.in_turn else nullcontext()
+        self._turn = threading.Lock() if self.task.serial else nullcontext()
 
     def individual(self) -> Individual:
         """A random valid network of the grammar."""
-        blueprint, learner, _ = self._breeder.newcomer(_stream())
+        phenotype, learner, _ = self._breeder.newcomer(_stream())
         network = self.task.finish(learner.network)
-        return Individual(blueprint.tree, network, learner, self._fitness())
+        return Individual(phenotype.tree, network, learner, self._fitness())
 
     def mate(self, first: Individual, second: Individual) -> tuple[Individual, Individual]:
         """Each takes a subtree of the other, with its weights, in place."""
@@ -135,15 +136,15 @@ class Genetics:
     def _child_of(self, *parents: Individual) -> Member | None:
         members = []
         for parent in parents:
-            blueprint = self._breeder.sampler.build(parent.tree)
-            if blueprint is None or blueprint.topology != parent.network.topology:
+            phenotype = self._breeder.sampler.build(parent.tree)
+            if phenotype is None or phenotype.topology != parent.network.topology:
                 raise NgageError("this individual is of another grammar, task or caps")
-            members.append(Member(blueprint, parent.learner))
+            members.append(Member(phenotype, parent.learner))
         return self._breeder.child_of(members, self._probabilities, _stream())
 
     def _become(self, individual: Individual, child: Member | None) -> Individual:
         if child:
-            self._update(individual, child.blueprint.tree, child.learner)
+            self._update(individual, child.phenotype.tree, child.learner)
         return individual
 
     def _update(self, individual: Individual, tree: Tree, learner: Learner) -> None:

@@ -21,11 +21,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ngage.api import evolve
 from ngage.data.answers import run_apart
 from ngage.grammar import Grammar
 from ngage.network import Floats
 from ngage.network.table_encoding import Column
-from ngage.runs import evolve
 from ngage.tasks.tables.arrays import FEWEST_ROWS, array_task
 
 __all__ = ["NgageClassifier", "NgageRegressor"]

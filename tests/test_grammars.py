@@ -7,7 +7,7 @@ import pytest
 
 import ngage
 from ngage.grammar.files import bundled_names
-from ngage.tasks.maps import Layout, Map
+from ngage.tasks.som import Layout, SomTask
 from ngage.tasks.supervised import Rows, Supervised
 from tests.support import ROOT, command, networks
 
@@ -77,7 +77,7 @@ def test_a_grammar_learns_a_language_exactly(grammar, language):
 
 
 def test_a_map_unfolds_over_a_square():
-    square = Map("square", PLANE, training=900, validation=1200)
+    square = SomTask("square", PLANE, training=900, validation=1200)
     result = ngage.evolve("kohonen", square, seed=0, population=2, generations=1, set={"side": 6})
     network, layout = result.network, Layout.of(result.network.topology)
     prototypes, rows = network.weights[layout.prototypes], PLANE[1200:]
@@ -91,7 +91,7 @@ def test_a_map_unfolds_over_a_square():
 
 def test_a_table_with_no_target_needs_a_map():
     with pytest.raises(ngage.NgageError, match="--target"):
-        ngage.evolve("backprop", Map("square", PLANE, training=900, validation=1200))
+        ngage.evolve("backprop", SomTask("square", PLANE, training=900, validation=1200))
 
 
 def test_a_hybrid_mixes_classes_in_one_network():

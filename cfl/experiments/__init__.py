@@ -9,13 +9,13 @@ from typing import Any
 
 from cfl.experiments.journal import JOURNAL, Journal
 from cfl.experiments.laboratory import Findings, Laboratory
+from ngage.analysis.tabulation import dicts_as_csv
 from ngage.errors import NgageError, as_path, suggestion
+from ngage.options import MOST_RUNS, check_whole, choose_seed, choose_threads
 from ngage.runs import Interrupted
 from ngage.runs.clock import Clock
 from ngage.runs.folder import RunFolder, claim, reopen
 from ngage.runs.manifest import Manifest
-from ngage.runs.options import MOST_RUNS, check_whole, choose_seed, choose_threads
-from ngage.runs.tabulation import dicts_as_csv
 
 __all__ = ["Findings", "reproduce", "resume"]
 

@@ -11,10 +11,10 @@ from cfl.experiments.laboratory import Findings, Laboratory
 from cfl.experiments.trials import TRIALS, Trial, by_bptt, by_evolution
 from cfl.mechanisms import Explanation, Kind, Mechanism, draw_predictor, explain
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from ngage.analysis.statistics import percentage
+from ngage.analysis.tabulation import Table
 from ngage.errors import NgageError
 from ngage.network import Network
-from ngage.runs.statistics import percentage
-from ngage.runs.tabulation import Table
 
 Group = tuple[str, str]  # the optimiser and the network
 _HEADER = [f"{optimizer} {network}".upper() for optimizer, network in published.GROUPS]
@@ -115,11 +115,11 @@ def figures(lab: Laboratory) -> Findings:
     """Of each kind, the network with the best strict score, so that the picture is of a counter."""
     if lab.folder is None:
         raise NgageError("the figures need a folder: give out")
-    specimens = [(group, specimen) for group, found in _collect(lab).items() for specimen in found]
+    samples = [(group, specimen) for group, found in _collect(lab).items() for specimen in found]
     tasks = {"ea": ZerosOnes(), "bptt": ZerosOnesOneHot()}
     cells, rows = [], []
     for kind in Kind:
-        examples = [(g, s) for g, s in specimens if kind in s.explanation.kinds]
+        examples = [(g, s) for g, s in samples if kind in s.explanation.kinds]
         cell: dict[str, Any] = {"figure": kind.figure, "kind": kind.value, "found": len(examples)}
         if examples:
             (optimizer, name), (network, explanation) = max(
@@ -134,5 +134,5 @@ def figures(lab: Laboratory) -> Findings:
         rows.append(
             [str(kind.figure), kind.value, str(len(examples)), cell.get("file", "not found")]
         )
-    caption = f"Kinds among {len(specimens)} successful networks:"
+    caption = f"Kinds among {len(samples)} successful networks:"
     return Findings(cells, [Table(caption, ["figure", "kind", "networks", "picture"], rows)])

@@ -11,9 +11,9 @@ import ngage
 from cfl.experiments.arenas import ARENAS
 from cfl.experiments.journal import Notation
 from cfl.experiments.laboratory import Findings, Laboratory
+from ngage.analysis.statistics import Estimate, bootstrap, percentage, student
+from ngage.analysis.tabulation import Table
 from ngage.runs import Record
-from ngage.runs.statistics import Estimate, bootstrap, percentage, student
-from ngage.runs.tabulation import Table
 from ngage.search.streams import stream
 
 POPULATION = 8  # few trees, so that a small budget spans many generations

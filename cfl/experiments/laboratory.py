@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cfl.experiments.journal import Journal, Notation, Outcome
+from ngage.analysis.tabulation import Table
 from ngage.runs.clock import Clock
-from ngage.runs.tabulation import Table
 
 _QUEUED_A_THREAD = 16  # enough that one long run leaves no thread idle
 

@@ -11,8 +11,8 @@ from cfl.experiments import published
 from cfl.experiments.laboratory import Findings, Laboratory
 from cfl.experiments.trials import BPTT_BATCH, TRIALS, Trial, by_bptt, by_evolution
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
-from ngage.runs.statistics import Estimate, bootstrap, percentage
-from ngage.runs.tabulation import Table
+from ngage.analysis.statistics import Estimate, bootstrap, percentage
+from ngage.analysis.tabulation import Table
 
 _LONGEST_TRIED = 100
 _MEASURES = ("reliability", "efficiency", "generalization", "best_generalization")

@@ -11,16 +11,16 @@ from cfl.experiments.journal import Notation
 from cfl.experiments.laboratory import Laboratory
 from cfl.experiments.published import NETWORKS, SIGMAS
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
-from ngage.learning.backprop import SGD_RATE, Backprop
-from ngage.learning.gaussian import GaussianEA
-from ngage.learning.population import widen
 from ngage.network import Network, file_format
+from ngage.optimizers.backprop import SGD_RATE, Backprop
+from ngage.optimizers.gaussian import GaussianEA
+from ngage.optimizers.population import widen
 from ngage.search.streams import stream
 
 MOST_GENERATIONS = 20_000
 MOST_STRINGS = 10_000
 BPTT_BATCH = Backprop.population  # runs that share the lanes of one vector
-_LESSON_STEPS = 56  # about ten strings between tests of success
+_EPISODE_STEPS = 56  # about ten strings between tests of success
 
 
 class Trial(NamedTuple):
@@ -44,7 +44,7 @@ def _architecture(name: str, task: str) -> Network:
 
 @cache
 def _lessons(rounds: int) -> ZerosOnesOneHot:
-    return ZerosOnesOneHot(rounds=rounds, lesson_steps=_LESSON_STEPS)
+    return ZerosOnesOneHot(rounds=rounds, episode_steps=_EPISODE_STEPS)
 
 
 def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Trial]:
@@ -61,7 +61,7 @@ def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Tri
 def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
     task = _lessons(lab.rounds)
     network = _architecture(name, task.name)
-    strings_a_lesson = _LESSON_STEPS / np.diff(task.examples.starts).mean()
+    strings_a_lesson = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
     trials = [Trial(None, MOST_STRINGS)] * BPTT_BATCH
 
     def note_successes(lessons: int, population: np.ndarray, scores: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from ngage.engine.interpreter import rewind, run
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.memory import aligned_zeros
 from ngage.engine.program import Indices, Program, assemble, tape_rows
-from ngage.engine.simd import Singles, as_rows
+from ngage.engine.simd import Float32s, as_rows
 from ngage.network import Topology
 
 # Wide vectors hide the latency of a small network; narrow ones keep a larger one in the L1 cache.
@@ -23,8 +23,8 @@ class Batch(NamedTuple):
     """A program and its working memory, for one thread."""
 
     program: Program
-    weights: Singles  # (the program's weights, lanes), flat
-    tape: Singles  # (rows, lanes), flat
+    weights: Float32s  # (the program's weights, lanes), flat
+    tape: Float32s  # (rows, lanes), flat
     picks: Indices  # the weight vector in each lane
 
 
@@ -47,7 +47,7 @@ BATCH = typeof(prepare(Topology((), (), (), (), ())))
 
 
 @inlined
-def load(batch: Batch, population: Singles, first: int, spread: int) -> None:
+def load(batch: Batch, population: Float32s, first: int, spread: int) -> None:
     """Give the weight vectors from `first` on a lane each, or give that one all the lanes.
 
     `spread` is the lanes for each. Spare lanes repeat the last vector.
@@ -69,7 +69,7 @@ def load(batch: Batch, population: Singles, first: int, spread: int) -> None:
 
 @inlined
 def _run(
-    batch: Batch, inputs: Singles, outputs: Singles, steps: int, linked: bool, lanes: int
+    batch: Batch, inputs: Float32s, outputs: Float32s, steps: int, linked: bool, lanes: int
 ) -> None:
     program, tape, weights = (
         batch.program,
@@ -92,7 +92,7 @@ def _run(
 
 @kernel()
 def run_sequences(
-    batch: Batch, inputs: Singles, outputs: Singles, steps: int, linked: bool
+    batch: Batch, inputs: Float32s, outputs: Float32s, steps: int, linked: bool
 ) -> None:
     """Run each lane from the initial state on its own sequence; unless `linked`, each step.
 

@@ -23,8 +23,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy"}
 def kernel(signature: Any = None) -> Callable[[Function], Function]:
     """Compile a function that Python calls, and cache it on disk.
 
-    It may call compiled code from the engine, the tasks and its own folder. With a signature it is
-    compiled at once, and without one at its first call.
+    It may call compiled code from the engine, the optimisers' kernels and its own folder. With a
+    signature it is compiled at once, and without one at its first call.
     """
 
     def decorate(function: Function) -> Function:
@@ -67,6 +67,6 @@ def _uninterrupted(compile_: Callable[[Any], Any]) -> Callable[[Any], Any]:
 @cache
 def _fingerprint(folder: Path) -> str:
     engine = Path(__file__).parent
-    folders = {folder, engine, engine.parent / "tasks"}
-    files = sorted(file for each in folders for file in each.glob("*.py"))
+    shared = (*engine.glob("*.py"), *engine.parent.glob("optimizers/*_kernels.py"))
+    files = sorted({*folder.glob("*.py"), *shared})
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]

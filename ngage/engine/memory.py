@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ngage.engine.jit import inlined
-from ngage.engine.simd import Singles
+from ngage.engine.simd import Float32s
 
 _CACHE_LINE = 64
 
@@ -18,7 +18,7 @@ def aligned_zeros(size: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
 
 
 @inlined
-def copy_vector(source: Singles, target: Singles) -> None:
+def copy_vector(source: Float32s, target: Float32s) -> None:
     """A slice assignment checks for overlap, and takes many times as long."""
     for index in range(len(source)):
         target[index] = source[index]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ngage.engine.elementary import log, sine_and_cosine
 from ngage.engine.jit import inlined
-from ngage.engine.simd import Singles, as_rows, sqrt
+from ngage.engine.simd import Float32s, as_rows, sqrt
 
 Stream = NDArray[np.uint64]
 
@@ -59,7 +59,7 @@ def below(stream: Stream, bound: int) -> np.uint64:
 
 
 @inlined
-def fill_normal(stream: Stream, noise: Singles) -> None:
+def fill_normal(stream: Stream, noise: Float32s) -> None:
     """Fill an array, whose length is a multiple of NORMALS_AT_ONCE, by Box and Muller's method."""
     half, state = len(noise) // 2, stream[0]
     radii, angles = noise[:half], noise[half:]

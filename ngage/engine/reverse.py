@@ -77,7 +77,7 @@ def _retreat_tile(
 
 
 @inlined
-def retreat(program: Program, weights: Rows, now: Rows, adjoints: Rows) -> None:
+def backward(program: Program, weights: Rows, now: Rows, adjoints: Rows) -> None:
     """Pass one frame's adjoints on to its sources. Each is left as that of its neuron's sum."""
     for done in range(len(program.tiles)):
         tile = program.tiles[len(program.tiles) - 1 - done]
@@ -131,7 +131,7 @@ def _add_tile(
 def add_gradient(
     program: Program, tile: Indices, gradients: Rows, now: Rows, adjoints: Rows, frames: int
 ) -> None:
-    """Add a tile's gradient, after `retreat` has been through the frames that end at `now`.
+    """Add a tile's gradient, after `backward` has been through the frames that end at `now`.
 
     Taking them all together keeps each sum in registers.
     """

@@ -30,7 +30,7 @@ from ngage.engine.lowering import (
 
 Vector = Any
 Rows = Any
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 
 
 def _widest(*kinds: Any) -> VectorType | None:

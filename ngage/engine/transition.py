@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ngage.engine.interpreter import advance
 from ngage.engine.jit import kernel
 from ngage.engine.program import Indices, Program, assemble
-from ngage.engine.reverse import retreat
+from ngage.engine.reverse import backward
 from ngage.engine.simd import as_rows, skip
 from ngage.network import Floats, Network, Source
 
@@ -48,7 +48,7 @@ def _map(
         for result in range(jacobians.shape[1]):
             shares[:] = 0.0
             shares[after[result]] = 1.0
-            retreat(program, as_rows(weights, _LANES), now, adjoints)
+            backward(program, as_rows(weights, _LANES), now, adjoints)
             for lane in range(live):
                 for entry in range(len(before)):
                     jacobians[first + lane, result, entry] = shares[before[entry], lane]

@@ -9,7 +9,7 @@ network = extract(attributed).network(rng)
 from ngage.grammar.attribution import AttributedTree, attribute
 from ngage.grammar.derivation import Deriver, derive
 from ngage.grammar.diagnostics import Fault, GrammarError
-from ngage.grammar.extraction import Blueprint, extract
+from ngage.grammar.extraction import Phenotype, extract
 from ngage.grammar.family import Family, TaskShape
 from ngage.grammar.grammar import Grammar
 from ngage.grammar.limits import Caps
@@ -18,7 +18,6 @@ from ngage.grammar.trees import Node, Tree
 
 __all__ = [
     "AttributedTree",
-    "Blueprint",
     "Caps",
     "Deriver",
     "Family",
@@ -26,6 +25,7 @@ __all__ = [
     "Grammar",
     "GrammarError",
     "Node",
+    "Phenotype",
     "Sampler",
     "TaskShape",
     "Tree",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ngage.grammar.builder import Refusal, unite
 from ngage.grammar.evaluation import Evaluator
 from ngage.grammar.family import Family
 from ngage.grammar.functions import whole
@@ -18,7 +19,6 @@ from ngage.grammar.rules import (
     inherited_key,
 )
 from ngage.grammar.trees import Tree, subtree_ends
-from ngage.grammar.workshop import Refusal, unite
 
 _INDEX = inherited_key("index")
 
@@ -52,7 +52,7 @@ class AttributedTree(Evaluator):
     def evaluate_all(self) -> None:
         """Each value waits on a stack for those that it needs, so nothing recurses."""
         try:
-            self.workshop.admit_tree(len(self.tree), sum(rule.parts for rule in self.rules))
+            self.builder.admit_tree(len(self.tree), sum(rule.parts for rule in self.rules))
         except Refusal as refusal:
             raise refusal.placed(self.rules[0].at) from None
         waiting = [
@@ -94,7 +94,7 @@ class AttributedTree(Evaluator):
         united: dict[Any, Any] = {}
         for child in children:
             united |= self._value(child, key)
-        self.workshop.charge(len(united))
+        self.builder.charge(len(united))
         return united
 
     def _link(self, position: int) -> None:
@@ -142,11 +142,9 @@ class AttributedTree(Evaluator):
                 for statement in self.rules[inner].connects:
                     unite(members, self.values[inner][statement])
         else:
-            made = (
-                id_ for inner in subtree for id_ in sorted(self.workshop.by_node.get(inner, ()))
-            )
+            made = (id_ for inner in subtree for id_ in sorted(self.builder.by_node.get(inner, ())))
             members = {((id_, 0),): None for id_ in made}
-        self.workshop.charge(len(subtree) + len(members))
+        self.builder.charge(len(subtree) + len(members))
         if key == "hidden":
             ports = self.values[node]["inputs"] | self.values[node]["outputs"]
             return {neuron: None for neuron in members if neuron not in ports}

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ngage.grammar.builder import Builder, Refusal
 from ngage.grammar.functions import operate
 from ngage.grammar.limits import Caps
 from ngage.grammar.rules import Apply, Choose, Code, Constant, Fold, Literal, Read
 from ngage.grammar.values import Plain
-from ngage.grammar.workshop import Refusal, Workshop
 
 
 class Evaluator:
@@ -15,7 +15,7 @@ class Evaluator:
 
     def __init__(self, constants: Mapping[str, Plain], caps: Caps = Caps()) -> None:  # noqa: B008
         self.constants = constants
-        self.workshop = Workshop(caps)
+        self.builder = Builder(caps)
 
     def read(self, code: Read, node: int) -> Any:
         raise NotImplementedError
@@ -38,12 +38,12 @@ class Evaluator:
                 case Fold():
                     result = self.evaluate(code.first, node)
                     if isinstance(result, dict):
-                        self.workshop.charge(len(result))
+                        self.builder.charge(len(result))
                         result = result.copy()
                     for at, symbol, operand in code.rest:  # noqa: B007 (a fault is reported `at`)
                         if symbol not in ("and", "or"):
                             right = self.evaluate(operand, node)
-                            result = operate(self.workshop, symbol, result, right)
+                            result = operate(self.builder, symbol, result, right)
                         elif result == (symbol == "and"):
                             result = self.evaluate(operand, node)
                     return result
@@ -57,4 +57,4 @@ class Evaluator:
             self.evaluate(argument, node) if argument else defaults[place - function.required]
             for place, argument in enumerate(call.arguments)
         ]
-        return function.run(self.workshop, (node, call.site), *values)
+        return function.run(self.builder, (node, call.site), *values)

@@ -11,12 +11,12 @@ import numpy as np
 
 from ngage.errors import counted
 from ngage.grammar.attribution import AttributedTree
+from ngage.grammar.builder import Refusal, unite
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.family import Family
 from ngage.grammar.rules import PORTS
 from ngage.grammar.trees import Tree
 from ngage.grammar.values import Link, NeuronId, Product, Weight
-from ngage.grammar.workshop import Refusal, unite
 from ngage.network import Connection, Floats, Network, Neuron, Source, Topology, WeightSpec
 from ngage.network.weights import draw_weights
 
@@ -26,7 +26,7 @@ those that made its ends, and then its role among them."""
 
 
 @dataclass(frozen=True, eq=False)
-class Blueprint:
+class Phenotype:
     """A derivation tree and its topology."""
 
     family: Family
@@ -80,7 +80,7 @@ def wire(attributed: AttributedTree) -> Wiring:
     return Wiring(inputs, outputs, order, links, makers)
 
 
-def extract(attributed: AttributedTree) -> Blueprint:
+def extract(attributed: AttributedTree) -> Phenotype:
     """Raises `Fault` if the tree is invalid."""
     inputs, outputs, order, links, makers = wire(attributed)
     place = {neuron: index for index, neuron in enumerate(order)}
@@ -98,7 +98,7 @@ def extract(attributed: AttributedTree) -> Blueprint:
 
     neurons = [Neuron()] * len(inputs)
     for id_ in order[len(inputs) :]:
-        activation, bias, initial = attributed.workshop.neurons[id_]
+        activation, bias, initial = attributed.builder.neurons[id_]
         neurons.append(Neuron(activation, index_of(bias, id_[:1], id_[1:]), initial))
 
     # Many connections have one source, so work each source out once.
@@ -126,7 +126,7 @@ def extract(attributed: AttributedTree) -> Blueprint:
         tuple(specs),
     )
     modules = tuple(id_[0] for id_ in order)
-    return Blueprint(attributed.family, attributed.tree, topology, dict(ids), modules)
+    return Phenotype(attributed.family, attributed.tree, topology, dict(ids), modules)
 
 
 def _check_ports(
@@ -136,7 +136,7 @@ def _check_ports(
     for port, neurons in zip(PORTS, (inputs, outputs), strict=True):
         if not neurons:
             raise Fault(root.definitions[port].at, f"the network has no {port}")
-    made = {id_ for id_, neuron in attributed.workshop.neurons.items() if not neuron.activation}
+    made = {id_ for id_, neuron in attributed.builder.neurons.items() if not neuron.activation}
     if set(inputs) != made:
         message = (
             "the network's inputs must be all the neurons of input_neurons(...), and no others"
@@ -184,7 +184,7 @@ def _order(
     sorter = TopologicalSorter(
         {
             id_: sorted(set(needs[id_]) - given)
-            for id_ in attributed.workshop.neurons
+            for id_ in attributed.builder.neurons
             if id_ not in given
         }
     )

@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ngage.grammar.builder import Builder, Refusal, unite
 from ngage.grammar.values import Link, NeuronId, Product, Set, Type, Weight, show
-from ngage.grammar.workshop import Refusal, Workshop, unite
 from ngage.network import Activation, WeightKind, WeightSpec
 from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS
 
@@ -17,7 +17,7 @@ _DEFAULT_WEIGHT = Weight(WeightSpec())
 
 
 class Function(NamedTuple):
-    """`run` takes the workshop, the site of the call, and then one value for each parameter."""
+    """`run` takes the builder, the site of the call, and then one value for each parameter."""
 
     name: str
     parameters: dict[str, Type]
@@ -67,7 +67,7 @@ def _same_size(name: str, a: Sources, b: Sources) -> None:
     initial=Type.NUMBER,
 )
 def _neurons(
-    shop: Workshop,
+    shop: Builder,
     site: Site,
     n: float,
     activation: Activation,
@@ -80,12 +80,12 @@ def _neurons(
 
 
 @_function("input_neurons", Type.NEURONS, n=Type.NUMBER)
-def _input_neurons(shop: Workshop, site: Site, n: float) -> Sources:
+def _input_neurons(shop: Builder, site: Site, n: float) -> Sources:
     return shop.make_neurons(site, whole(n, "a number of neurons", 0), None, _DEFAULT_WEIGHT, 0.0)
 
 
 @_function("previous", Type.SOURCES, sources=Type.SOURCES, k=Type.NUMBER)
-def _previous(shop: Workshop, _: Site, sources: Sources, k: float = 1.0) -> Sources:
+def _previous(shop: Builder, _: Site, sources: Sources, k: float = 1.0) -> Sources:
     steps = whole(k, "a delay", 0)
     longest = steps + max((delay for source in sources for _, delay in source), default=0)
     if longest > MAX_DELAY:
@@ -96,7 +96,7 @@ def _previous(shop: Workshop, _: Site, sources: Sources, k: float = 1.0) -> Sour
     return {tuple([(id_, delay + steps) for id_, delay in source]): None for source in sources}
 
 
-def _multiply(shop: Workshop, count: int, factors: int, pairs: Any) -> Sources:
+def _multiply(shop: Builder, count: int, factors: int, pairs: Any) -> Sources:
     if factors > MAX_FACTORS:
         raise Refusal(
             f"this makes a product of {factors} sources, past the limit of {MAX_FACTORS}", "factors"
@@ -111,13 +111,13 @@ def _multiply(shop: Workshop, count: int, factors: int, pairs: Any) -> Sources:
 
 
 @_function("product", Type.SOURCES, a=Type.SOURCES, b=Type.SOURCES)
-def _product(shop: Workshop, _: Site, a: Sources, b: Sources) -> Sources:
+def _product(shop: Builder, _: Site, a: Sources, b: Sources) -> Sources:
     factors = max(map(len, a)) + max(map(len, b)) if a and b else 0
     return _multiply(shop, len(a) * len(b), factors, itertools.product(a, b))
 
 
 @_function("pairwise", Type.SOURCES, a=Type.SOURCES, b=Type.SOURCES)
-def _pairwise(shop: Workshop, _: Site, a: Sources, b: Sources) -> Sources:
+def _pairwise(shop: Builder, _: Site, a: Sources, b: Sources) -> Sources:
     _same_size("pairwise", a, b)
     factors = max((len(x) + len(y) for x, y in zip(a, b, strict=True)), default=0)
     return _multiply(shop, len(a), factors, zip(a, b, strict=True))
@@ -132,7 +132,7 @@ _CONNECTING = {"sources": Type.SOURCES, "targets": Type.NEURONS, "weight": Type.
 
 @_function("full_connect", Type.CONNECTIONS, **_CONNECTING)
 def _full_connect(
-    shop: Workshop,
+    shop: Builder,
     _: Site,
     sources: Sources,
     targets: Sources,
@@ -145,7 +145,7 @@ def _full_connect(
 
 @_function("one_to_one", Type.CONNECTIONS, **_CONNECTING)
 def _one_to_one(
-    shop: Workshop,
+    shop: Builder,
     _: Site,
     sources: Sources,
     targets: Sources,
@@ -158,7 +158,7 @@ def _one_to_one(
 
 def _define_weight(kind: WeightKind) -> None:
     @_function(kind.value, Type.WEIGHT, lo=Type.NUMBER, hi=Type.NUMBER)
-    def run(_shop: Workshop, _site: Site, low: float, high: float) -> Weight:
+    def run(_shop: Builder, _site: Site, low: float, high: float) -> Weight:
         spec = WeightSpec(kind, low, high)
         if problem := spec.problem():
             raise Refusal(problem)
@@ -170,13 +170,13 @@ for _kind in (WeightKind.REAL, WeightKind.INT, WeightKind.RANDOM):
 
 
 @_function("shared", Type.WEIGHT, weight=Type.WEIGHT)
-def _shared(_: Workshop, site: Site, weight: float | Weight) -> Weight:
+def _shared(_: Builder, site: Site, weight: float | Weight) -> Weight:
     spec, shared = _as_weight(weight)
     return Weight(spec, None if spec.kind is WeightKind.FIXED else shared or site)
 
 
 @_function("[]", None, set=Type.SET, index=Type.NUMBER)
-def _member(shop: Workshop, site: Site, members: Set, index: float) -> Any:
+def _member(shop: Builder, site: Site, members: Set, index: float) -> Any:
     if not members:
         raise Refusal("an empty set has no member to pick")
     at = whole(index, "an index") % len(members)
@@ -184,7 +184,7 @@ def _member(shop: Workshop, site: Site, members: Set, index: float) -> Any:
 
 
 @_function("[:]", None, set=Type.SET, start=Type.NUMBER, end=Type.NUMBER)
-def _slice(shop: Workshop, _: Site, members: Set, start: float, end: float) -> Any:
+def _slice(shop: Builder, _: Site, members: Set, start: float, end: float) -> Any:
     low, high, _step = slice(whole(start, "an index"), whole(end, "an index")).indices(len(members))
     shop.charge(max(0, high - low) + low // 10)
     return dict(itertools.islice(members.items(), low, high))
@@ -210,7 +210,7 @@ EQUALITIES = {"==": operator.eq, "!=": operator.ne}
 _ON_PLAIN_VALUES = ARITHMETIC | ORDERINGS | EQUALITIES
 
 
-def operate(shop: Workshop, symbol: str, left: Any, right: Any) -> Any:
+def operate(shop: Builder, symbol: str, left: Any, right: Any) -> Any:
     """A binary operator other than `and` and `or`. A set on the left is the caller's own copy."""
     if symbol == "|":
         shop.charge(len(right))

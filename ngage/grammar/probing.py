@@ -26,7 +26,7 @@ from ngage.grammar.values import Plain
 
 _TRIALS = 60
 _DETOURS = 4  # ancestors that a trial may pick at random before it heads for the start
-# In the workshop's units; they keep a load to a second or two.
+# In the builder's units; they keep a load to a second or two.
 _BUDGET_A_RULE, _BUDGET = 2_000_000, 8_000_000
 _NODE_COST = 50
 
@@ -72,7 +72,7 @@ def probe(family: Family) -> list[Witness]:
                 witnessed.update(node.rule for node in tree)
             except Fault as fault:
                 failures[rule].append(fault.with_traceback(None))
-            work += attributed.workshop.work
+            work += attributed.builder.work
         if work >= _BUDGET:
             break
     starts = sorted((each.rule.at, index) for index, each in enumerate(family.productions))

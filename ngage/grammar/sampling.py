@@ -13,7 +13,7 @@ from ngage.grammar.attribution import attribute
 from ngage.grammar.collector import collector_paused
 from ngage.grammar.derivation import DEFAULT_MAX_NODES, derive
 from ngage.grammar.diagnostics import Fault, GrammarError
-from ngage.grammar.extraction import Blueprint, extract
+from ngage.grammar.extraction import Phenotype, extract
 from ngage.grammar.family import Family
 from ngage.grammar.limits import Caps
 from ngage.grammar.probing import probe
@@ -34,16 +34,16 @@ class Memory(NamedTuple):
     latest: list[Tree]  # the last valid one drawn
 
 
-class _Recent(OrderedDict[Tree, Blueprint]):
-    """The blueprints last asked for: a search often comes back to the same small trees."""
+class _Recent(OrderedDict[Tree, Phenotype]):
+    """The phenotypes last asked for: a search often comes back to the same small trees."""
 
     held = 0
 
-    def keep(self, blueprint: Blueprint) -> None:
-        if blueprint.tree not in self:
-            self[blueprint.tree] = blueprint
-            self.held += blueprint.bulk
-        self.move_to_end(blueprint.tree)
+    def keep(self, phenotype: Phenotype) -> None:
+        if phenotype.tree not in self:
+            self[phenotype.tree] = phenotype
+            self.held += phenotype.bulk
+        self.move_to_end(phenotype.tree)
         while self.held > _MOST_REMEMBERED:
             self.held -= self.popitem(last=False)[1].bulk
 
@@ -94,18 +94,18 @@ class Sampler:
         self._reasons = {at: str(stored["reasons"][at]) for at in self._counts}
         self._latest = [read_tree(self.family, tree) for tree in stored["latest"]]
 
-    def specimens(self) -> Iterator[Blueprint]:
+    def samples(self) -> Iterator[Phenotype]:
         """Valid networks, the same in every run, that use every rule. None counts as invalid."""
         rng = np.random.default_rng(0)
         drawn = (derive(self.family, rng, self.caps.nodes) for _ in range(_SPECIMENS))
         for tree in chain(self._small_trees, drawn):
             with suppress(Fault):
-                yield self._blueprint(tree)
+                yield self._phenotype(tree)
 
-    def build(self, tree: Tree) -> Blueprint | None:
+    def build(self, tree: Tree) -> Phenotype | None:
         """The tree's network; or None, and the reason is counted."""
         try:
-            return self._blueprint(tree)
+            return self._phenotype(tree)
         except Fault as fault:
             at = str(fault.at)
             self._counts[at] += 1
@@ -114,21 +114,21 @@ class Sampler:
             return None
 
     @collector_paused()
-    def _blueprint(self, tree: Tree) -> Blueprint:
-        blueprint = self._built.get(tree) or extract(attribute(self.family, tree, self.caps))
-        self._built.keep(blueprint)
-        return blueprint
+    def _phenotype(self, tree: Tree) -> Phenotype:
+        phenotype = self._built.get(tree) or extract(attribute(self.family, tree, self.caps))
+        self._built.keep(phenotype)
+        return phenotype
 
-    def draw(self, rng: np.random.Generator) -> Blueprint:
+    def draw(self, rng: np.random.Generator) -> Phenotype:
         """A random valid network. Raises `GrammarError`, with the reasons, if there is none."""
         for _ in range(_ATTEMPTS):
-            if blueprint := self.build(derive(self.family, rng, self.caps.nodes)):
-                self._latest = [blueprint.tree]
-                return blueprint
+            if phenotype := self.build(derive(self.family, rng, self.caps.nodes)):
+                self._latest = [phenotype.tree]
+                return phenotype
         # Valid trees are rare: settle for one that is already known.
         for tree in self._latest + self._small_trees:
-            if blueprint := self.build(tree):
-                return blueprint
+            if phenotype := self.build(tree):
+                return phenotype
         reasons = [
             f"{counted(n, 'tree')} failed like this:\n{self._reasons[at]}"
             for at, n in self._counts.most_common(3)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from ngage.dynamics import System, analyze, symbol_rows
+from ngage.analysis.dynamics import System, analyze, symbol_rows
 from ngage.errors import NgageError, counted
 from ngage.network import Network
 from ngage.report.inline import Inline

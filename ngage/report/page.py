@@ -7,6 +7,7 @@ from typing import Any
 
 from ngage.errors import NgageError, as_path
 from ngage.network import Network
+from ngage.options import Options
 from ngage.report import charts
 from ngage.report.exhibits import Subject, exhibits_of
 from ngage.report.fits import fit
@@ -14,7 +15,6 @@ from ngage.report.modules import anatomy
 from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
 from ngage.runs.comparison import summary_of
-from ngage.runs.options import Options
 from ngage.storage import write_atomically
 from ngage.tasks import TaskOptions
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from ngage.dynamics.wording import listed
+from ngage.analysis.dynamics.wording import listed
 from ngage.errors import counted
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ngage.dynamics import FixedPoint, System
-from ngage.dynamics.codes import is_real
-from ngage.dynamics.equation import LARGEST_STATE
+from ngage.analysis.dynamics import FixedPoint, System
+from ngage.analysis.dynamics.codes import is_real
+from ngage.analysis.dynamics.equation import LARGEST_STATE
 from ngage.engine.transition import Transition
 from ngage.errors import NgageError
 from ngage.network import Floats, Network, NetworkLike
@@ -210,7 +210,7 @@ def _draw_line(
 ) -> None:
     """With one dimension: each map with its cobweb, and the state over time."""
     limits, name = _limits(shown[:, 0]), f"neuron {transition.neurons[0]}"
-    left.set(title="Map", xlim=limits, ylim=limits, xlabel=name, ylabel="a step later")
+    left.set(title="SomTask", xlim=limits, ylim=limits, xlabel=name, ylabel="a step later")
     right.locator_params("x", integer=True)
     right.set(title="Trajectory", ylim=limits, xlabel="step", ylabel=name)
     left.plot(limits, limits, color="0.7", lw=0.8)

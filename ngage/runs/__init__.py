@@ -1,6 +1,5 @@
 """Whole runs: options, budgets, folders and workers."""
 
-from ngage.runs.api import assess, evolve, resume, sample, train
 from ngage.runs.history import History, Record
 from ngage.runs.result import Interrupted, Progress, Result, TradeOff
 from ngage.runs.series import Series
@@ -15,9 +14,4 @@ __all__ = [
     "Series",
     "StoredRun",
     "TradeOff",
-    "assess",
-    "evolve",
-    "resume",
-    "sample",
-    "train",
 ]

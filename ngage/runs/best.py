@@ -3,8 +3,8 @@
 import math
 import threading
 
-from ngage.learning.learner import merit
 from ngage.network import Network
+from ngage.optimizers.individual import sort_key
 from ngage.search.front import Point
 from ngage.tasks import Task
 
@@ -34,5 +34,5 @@ class Best:
 
 
 def _better(point: Point, network: Network, score: float) -> Point:
-    other = Point(network, merit(network, score))
-    return other if math.isfinite(score) and other.merit > point.merit else point
+    other = Point(network, sort_key(network, score))
+    return other if math.isfinite(score) and other.sort_key > point.sort_key else point

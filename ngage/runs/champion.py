@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.learning import Halt, Learner
-from ngage.learning.refit import refit
+from ngage.optimizers import Halt, Individual
+from ngage.optimizers.refit import refit
 from ngage.runs.best import Best
 from ngage.search import Search
 from ngage.search.front import Point
@@ -15,7 +15,7 @@ from ngage.tasks.monitor import Monitor, monitoring
 
 
 class Champion(NamedTuple):
-    learner: Learner
+    learner: Individual
     confirmed: bool = True  # its fitness rests on trials enough to call the task solved
 
     def after(self, test: Assessment, task: Task) -> "Champion":
@@ -25,7 +25,7 @@ class Champion(NamedTuple):
             return self
         confirmed = bool(self.confirmed and task.solved(fitness) and task.solved(fresh))
         fitness = fresh if math.isfinite(fresh) else fitness
-        return Champion(Learner(self.learner.network, None, fitness), confirmed)
+        return Champion(Individual(self.learner.network, None, fitness), confirmed)
 
 
 def choose(search: Search, best: Best, seed: int, halt: Halt, *, cut_short: bool) -> Champion:
@@ -36,14 +36,14 @@ def choose(search: Search, best: Best, seed: int, halt: Halt, *, cut_short: bool
     contenders = [*search.rivals, learner]
     if cut_short:
         # A resumed run may not yet have won back what a round that was cut short had found.
-        contenders.append(Learner(best.scored.network, None, best.scored.fitness))
-    learner = max(contenders, key=lambda one: one.merit)
+        contenders.append(Individual(best.scored.network, None, best.scored.fitness))
+    learner = max(contenders, key=lambda one: one.sort_key)
     if learner.fitness > -math.inf:
-        best.scored = Point(learner.network, learner.merit)
+        best.scored = Point(learner.network, learner.sort_key)
     return _or_unconfirmed(learner, best.estimated, task) if cut_short else Champion(learner)
 
 
-def _or_unconfirmed(learner: Learner, leader: Point, task: Task) -> Champion:
+def _or_unconfirmed(learner: Individual, leader: Point, task: Task) -> Champion:
     """A halt may have cut off the scoring of the only contender, or of a likely solution."""
     if learner.fitness > -math.inf:
         if task.noisy or task.solved(learner.fitness) or not task.solved(leader.fitness):
@@ -51,4 +51,4 @@ def _or_unconfirmed(learner: Learner, leader: Point, task: Task) -> Champion:
     elif leader.fitness == -math.inf and not task.noisy:  # no worker answered in time
         with monitoring(Monitor()):
             return Champion(learner.considering(learner.network, task))
-    return Champion(Learner(leader.network, None, leader.fitness), confirmed=False)
+    return Champion(Individual(leader.network, None, leader.fitness), confirmed=False)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from ngage.analysis.tabulation import Table
 from ngage.errors import NgageError, flag
 from ngage.runs.invocation import shown
 from ngage.runs.plan import NOT_OPTIONS
 from ngage.runs.stored import StoredRun
 from ngage.runs.summary import Summary
-from ngage.runs.tabulation import Table
 
 _TASK_OPTIONS = {"target", "job", "sequence", "strings"}
 

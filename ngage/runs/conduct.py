@@ -5,20 +5,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ngage.analysis.tabulation import dicts_as_csv
 from ngage.errors import NgageError
 from ngage.interrupts import terminating_as_ctrl_c
 from ngage.network import Network
 from ngage.runs.checkpoint import CHECKPOINT
 from ngage.runs.clock import Clock
+from ngage.runs.executors import Pool, open_pool
 from ngage.runs.folder import RunFolder, claim, reopen
 from ngage.runs.history import HISTORY
 from ngage.runs.manifest import MANIFEST
 from ngage.runs.plan import Plan, data_of
-from ngage.runs.pools import Pool, open_pool
 from ngage.runs.result import FRONT, PREDICTIONS, Ending, Interrupted, Result
 from ngage.runs.series import RUNS, Series, member_name, member_seed
 from ngage.runs.stored import StoredRun
-from ngage.runs.tabulation import dicts_as_csv
 from ngage.storage import to_json
 
 _PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS, PREDICTIONS)
@@ -79,7 +79,7 @@ def _series(plan: Plan, folder: RunFolder | None, pool: Pool) -> Series:
                 results[index] = result = _single(member, own, pool)
             if result.ending is Ending.INTERRUPTED:
                 raise KeyboardInterrupt
-            if folder and result.merit == max(one.merit for one in results.values()):
+            if folder and result.sort_key == max(one.sort_key for one in results.values()):
                 _write_products(replace(series, results=_in_order(results)), folder)
     except KeyboardInterrupt as interruption:
         if not results:

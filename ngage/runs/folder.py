@@ -12,10 +12,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ngage import __version__
 from ngage.errors import NgageError, OutageError, as_path
 from ngage.runs.manifest import MANIFEST, Manifest, current_versions
 from ngage.storage import DRAFTS, write_atomically
+from ngage.version import __version__
 
 _LOCK = ".ngage.lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)

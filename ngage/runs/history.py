@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ngage.analysis.tabulation import as_csv
 from ngage.errors import NgageError
 from ngage.network import Floats
-from ngage.runs.tabulation import as_csv
 
 HISTORY = "history.csv"
 _TOTALS = ("generation", "evaluations", "steps", "fitness", "size")

@@ -8,8 +8,8 @@ from typing import Any
 
 from ngage.errors import flag
 from ngage.grammar import files
+from ngage.options import EvolveOptions
 from ngage.runs.manifest import Manifest, digest
-from ngage.runs.options import EvolveOptions
 from ngage.runs.plan import NOT_OPTIONS, START
 
 

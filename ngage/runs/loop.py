@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from ngage.errors import NgageError, OutageError
-from ngage.learning import Effort, Halt
-from ngage.learning.learner import merit
 from ngage.network import Network
+from ngage.optimizers import Effort, Halt
+from ngage.optimizers.individual import sort_key
+from ngage.options import Options
 from ngage.runs.best import Best
 from ngage.runs.champion import Champion, choose
+from ngage.runs.checkpointer import Checkpointer
 from ngage.runs.clock import Clock
 from ngage.runs.folder import RunFolder
 from ngage.runs.history import History, Record
-from ngage.runs.keeper import Keeper
-from ngage.runs.options import Options
 from ngage.runs.result import Ending, Progress, Result, TradeOff
 from ngage.runs.standing import Standing
 from ngage.search import Search
@@ -37,14 +37,17 @@ class Run:
         self.search, self.options, self.clock = search, options, clock
         self.trial = _warm_up(search, options)
         self.best = Best(search.task, search.champion.network)
-        self.keeper = keeper = folder and Keeper(folder, search, self.best)
-        self.history = keeper.history if keeper else History()
+        self.checkpointer = checkpointer = folder and Checkpointer(folder, search, self.best)
+        self.history = checkpointer.history if checkpointer else History()
         _, self.spent, self.patience, self.front, _, self._earlier_seconds = (
-            keeper.standing if keeper else Standing(None)
+            checkpointer.standing if checkpointer else Standing(None)
         )
         if self.history and folder and folder.is_of_another_release and search.task.for_refit():
             search.rescore()  # the price of a weight may have changed
-            self.front, self.best.scored = (), Point(search.champion.network, search.champion.merit)
+            self.front, self.best.scored = (
+                (),
+                Point(search.champion.network, search.champion.sort_key),
+            )
         elif self.history:
             _check_same_scores(search)
         self._whole = True  # no round has been cut short
@@ -53,7 +56,7 @@ class Run:
         self._shown: tuple[Network | None, Network | None] = None, None  # as is, and finished
 
     def finish(self) -> Result:
-        search, keeper, task = self.search, self.keeper, self.search.task
+        search, checkpointer, task = self.search, self.checkpointer, self.search.task
         self.clock.start(self._earlier_seconds)
         with self.clock.hearing_ctrl_c():
             with self._searching():
@@ -65,7 +68,7 @@ class Run:
             history = self.history.with_final_fitness(search.champion.fitness)
             front = non_dominated(self._finished(point) for point in self.front)
             networks = [point.network for point in front]
-            paths = keeper.close(history, networks) if keeper else [None] * len(front)
+            paths = checkpointer.close(history, networks) if checkpointer else [None] * len(front)
         progress, notes = self._progress(), [*task.notes]
         notes += search.optimizer.notes(search.champion.network.topology)
         if task.solved(search.champion.fitness) and not progress["solved"]:
@@ -80,8 +83,8 @@ class Run:
             ending=Ending.INTERRUPTED if self.clock.interrupted else ending,
             assessment=assessment,
             invalid=search.invalid,
-            notes=(*notes, *(keeper.folder.notes if keeper else ())),
-            path=keeper.folder.path / Network.FILE_NAME if keeper else None,
+            notes=(*notes, *(checkpointer.folder.notes if checkpointer else ())),
+            path=checkpointer.folder.path / Network.FILE_NAME if checkpointer else None,
             front=tuple(map(TradeOff, networks, (point.fitness for point in front), paths)),
             history=history,
         )
@@ -90,7 +93,7 @@ class Run:
     def _searching(self) -> Iterator[None]:
         with (
             self._keeping_on_failure(None),
-            self.keeper.saving_best() if self.keeper else contextlib.nullcontext(),
+            self.checkpointer.saving_best() if self.checkpointer else contextlib.nullcontext(),
             monitoring(Monitor(self.clock.halt, self.best.add_scored, self.best.add_estimated)),
         ):
             yield
@@ -101,10 +104,10 @@ class Run:
             yield
         except BaseException as error:
             with contextlib.suppress(OutageError):
-                if self.keeper:
-                    self.keeper.flush(network := champion or self.best.network)
+                if self.checkpointer:
+                    self.checkpointer.flush(network := champion or self.best.network)
                     if network and isinstance(error, KeyboardInterrupt):
-                        path = self.keeper.folder.path / Network.FILE_NAME
+                        path = self.checkpointer.folder.path / Network.FILE_NAME
                         error.add_note(f"the run's best network so far is in {path}")
             raise
 
@@ -134,12 +137,12 @@ class Run:
         fitness, size = search.champion.fitness, search.champion.network.topology.size
         self.patience = self.patience.after(fitness, search.task.goal)
         self.history.append(Record(*self.spent, fitness, size, probabilities, search.rule_use))
-        if self.keeper:
+        if self.checkpointer:
             tally = self.spent, self.patience, self.front, len(self.history), self.clock.seconds
-            self.keeper.note(Standing(search.snapshot(), *tally) if self._whole else None)
+            self.checkpointer.note(Standing(search.snapshot(), *tally) if self._whole else None)
 
     def _reserve_for_test(self, seconds_an_evaluation: float) -> None:
-        if self.search.task.in_turn:
+        if self.search.task.serial:
             self.clock.reserve(_EVALUATIONS_A_TEST * seconds_an_evaluation)
 
     def _choose_champion(self, ending: Ending, halt: Halt) -> Champion:
@@ -154,8 +157,8 @@ class Run:
 
     def _test(self, champion: Champion, halt: Halt) -> Assessment:
         task, network = self.search.task, champion.learner.network
-        if self.keeper:
-            self.keeper.save(network)
+        if self.checkpointer:
+            self.checkpointer.save(network)
         with monitoring(Monitor(halt)):
             assessment = task.assess(network)
         learner, self._confirmed = champion.after(assessment, task)
@@ -163,7 +166,7 @@ class Run:
             self.search.champion, size = learner, network.topology.size
             smaller = (point for point in self.front if point.network.topology.size < size)
             worse = (point for point in smaller if point.fitness < learner.fitness)
-            self.front = (*worse, Point(network, learner.merit))
+            self.front = (*worse, Point(network, learner.sort_key))
         self._check_finite()
         return assessment
 
@@ -176,11 +179,11 @@ class Run:
 
     def _finished(self, point: Point) -> Point:
         network = self.search.task.finish(point.network)
-        return Point(network, merit(network, point.fitness))
+        return Point(network, sort_key(network, point.fitness))
 
     def _extend_front(self) -> None:
         seen = (self.search.champion, *self.search.learners)
-        points = (Point(one.network, one.merit) for one in seen)
+        points = (Point(one.network, one.sort_key) for one in seen)
         self.front = tuple(non_dominated([*self.front, *points]))
 
     @property

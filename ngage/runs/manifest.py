@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngage import __version__
 from ngage.errors import NgageError
 from ngage.grammar.files import SourceFile
 from ngage.network import fields
 from ngage.storage import as_bytes, to_json
+from ngage.version import __version__
 
 MANIFEST, GRAMMAR = "run.json", "grammar"
 FORMAT, VERSION = "ngage-run", 2

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from cfl.mdl.task import MdlTask
 from ngage.errors import NgageError, flag, suggestion
-from ngage.learning import Optimizer
 from ngage.network import Topology
-from ngage.runs.options import Options
+from ngage.optimizers import Optimizer
+from ngage.options import Options
 from ngage.tasks import Task
-from ngage.tasks.description import Description
-from ngage.tasks.maps import Map
+from ngage.tasks.som import SomTask
 
 AUTO = "auto"
 
@@ -27,7 +27,7 @@ def _paced(options: Options, task: Task, settings: dict[str, Any]) -> dict[str, 
 
 
 def _gaussian(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
-    from ngage.learning.gaussian import GaussianEA
+    from ngage.optimizers.gaussian import GaussianEA
 
     settings = _paced(options, task, settings)
     vectors = settings.get("population", GaussianEA.population)
@@ -38,7 +38,7 @@ def _gaussian(options: Options, task: Task, settings: dict[str, Any]) -> Optimiz
 
 
 def _cma(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
-    from ngage.learning.cma import LEAST_POPULATION, CovarianceES
+    from ngage.optimizers.cma import LEAST_POPULATION, CovarianceES
 
     optimizer = CovarianceES(**_paced(options, task, settings))
     if optimizer.population < LEAST_POPULATION:
@@ -47,7 +47,7 @@ def _cma(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
 
 
 def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
-    from ngage.learning.backprop import ADAM_RATE, SGD_RATE, Backprop
+    from ngage.optimizers.backprop import ADAM_RATE, SGD_RATE, Backprop
 
     if not task.examples:
         raise NgageError(
@@ -64,9 +64,9 @@ def _bptt(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
 
 
 def _kohonen(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
-    from ngage.learning.kohonen import Kohonen
+    from ngage.optimizers.kohonen import Kohonen
 
-    if not isinstance(task, Map):
+    if not isinstance(task, SomTask):
         raise NgageError(f"kohonen maps a table with no target, which {task.name} is not")
     if settings.get("population", 1) != 1:
         raise NgageError("kohonen trains one weight vector; leave out --population")
@@ -74,9 +74,9 @@ def _kohonen(options: Options, task: Task, settings: dict[str, Any]) -> Optimize
 
 
 def _integer(options: Options, task: Task, settings: dict[str, Any]) -> Optimizer:
-    from ngage.learning.integer import IntegerSearch
+    from cfl.mdl.integer import IntegerSearch
 
-    if not isinstance(task, Description):
+    if not isinstance(task, MdlTask):
         raise NgageError(f"integer needs a language or a corpus, which {task.name} is not")
     # A fit costs more than the square of the alphabet, so a large one gets shorter spells.
     spell = math.ceil(IntegerSearch.spell * min(1, 6 / task.inputs) ** 2)
@@ -100,9 +100,9 @@ _OWN_OPTIONS = {option: name for name, kind in reversed(_KINDS.items()) for opti
 
 
 def make_optimizer(
-    options: Options, task: Task, specimens: Iterable[Topology], vectors: int | None = None
+    options: Options, task: Task, samples: Iterable[Topology], vectors: int | None = None
 ) -> Optimizer:
-    """`specimens` are topologies that it will meet, and `vectors` the user's population."""
+    """`samples` are topologies that it will meet, and `vectors` the user's population."""
     name = _SYNONYMS.get(options.optimizer, options.optimizer)
     given = {option for option in _OWN_OPTIONS if getattr(options, option)}
     if name == AUTO:
@@ -110,7 +110,7 @@ def make_optimizer(
         fitting = [each for each in (task.optimizer, *_KINDS) if given <= {*_KINDS[each].options}]
         optimizer = _make((*fitting, task.optimizer)[0], given, options, task, vectors)
         choosy = not given and optimizer.name != "gaussian"
-        stuck = choosy and any(map(optimizer.notes, specimens))
+        stuck = choosy and any(map(optimizer.notes, samples))
         return _make("gaussian", given, options, task, vectors) if stuck else optimizer
     if name not in _KINDS:
         raise NgageError(f"unknown optimizer '{name}'{suggestion(str(name), [AUTO, *_KINDS])}")

@@ -7,8 +7,8 @@ from typing import Any
 
 from ngage.errors import NgageError
 from ngage.network import Network, NetworkLike
+from ngage.options import MOST_STRINGS, check_whole
 from ngage.runs.manifest import MANIFEST, Manifest
-from ngage.runs.options import MOST_STRINGS, check_whole
 from ngage.tasks.lookup import file_of, runs_code
 
 

@@ -10,16 +10,16 @@ from ngage.data.sources import MAX_FILE_BYTES  # the largest that any task takes
 from ngage.errors import NgageError
 from ngage.grammar import Grammar, Sampler
 from ngage.network import Network
+from ngage.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
 from ngage.runs.manifest import GRAMMAR, Data, Manifest, as_json, copies_of, digest
 from ngage.runs.optimizers import make_optimizer
-from ngage.runs.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
 from ngage.runs.strategies import choose_strategy
 from ngage.tasks import Task, TaskOptions, check_fit, find_task
 from ngage.tasks.lookup import anchored, file_of
 
 if TYPE_CHECKING:
-    from ngage.learning import Optimizer
-    from ngage.learning.workers import Workers
+    from ngage.optimizers import Optimizer
+    from ngage.optimizers.workers import Workers
     from ngage.search import Search
 
     Hire = Callable[[Optimizer, Task], Workers]
@@ -106,7 +106,7 @@ def _evolution(grammar: Grammar, task: Task, options: EvolveOptions, hire: "Hire
     from ngage.search import TopologySearch
 
     strategy = choose_strategy(options)
-    optimizer = make_optimizer(options, task, (one.topology for one in sampler.specimens()))
+    optimizer = make_optimizer(options, task, (one.topology for one in sampler.samples()))
     return TopologySearch(
         sampler,
         task,

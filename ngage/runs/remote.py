@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 import cloudpickle
 
-from ngage import __version__
 from ngage.errors import NgageError, OutageError
-from ngage.learning import Effort, Halt, Learner, Optimizer
-from ngage.learning.workers import Assignment, Practised, Threads
 from ngage.network import Floats, Network
+from ngage.optimizers import Effort, Halt, Individual, Optimizer
+from ngage.optimizers.workers import Assignment, Practised, Threads
 from ngage.runs.clock import Clock
 from ngage.tasks import Task
 from ngage.tasks.monitor import Monitor, monitor, monitoring
+from ngage.version import __version__
 
 _JOB_SECONDS = 0.1  # a shorter job is mostly dispatch
 _LONGEST_JOB_SECONDS = 1  # then it ends with its spell, so that what it found can be saved
@@ -48,7 +48,7 @@ class _Outcome(NamedTuple):
 
     key: int
     weights: Floats
-    learner: Learner
+    learner: Individual
     effort: Effort
     leader: tuple[float, Floats] | None  # by the optimiser's estimate
 
@@ -72,7 +72,7 @@ def _work(*fields: object) -> bytes | None:
         except Exception as error:
             raise OutageError(f"a worker cannot load the task ({_cause(error)})") from error
     task = _unpacked.workers.task
-    with _turn if task.in_turn else nullcontext():
+    with _turn if task.serial else nullcontext():
         started = clock.seconds
         outcomes = list(_outcomes(_unpacked.workers, pickle.loads(job.batch), clock))
     return pickle.dumps((outcomes, clock.seconds - started, task.noisy))
@@ -140,9 +140,9 @@ class Remote:
             heapq.heapreplace(loads, (load + assignment.cost, place))
         return batches
 
-    def _gather(self, batches: list[Batch], halt: Halt) -> dict[int, tuple[Learner, Effort]]:
+    def _gather(self, batches: list[Batch], halt: Halt) -> dict[int, tuple[Individual, Effort]]:
         pending = {self._submit(batch, None): batch for batch in batches}
-        outcomes: dict[int, tuple[Learner, Effort]] = {}
+        outcomes: dict[int, tuple[Individual, Effort]] = {}
         self._busy_seconds, end = 0, math.inf
         try:
             # Workers know when the time is up, but not of Ctrl-C, which waits for none.
@@ -168,7 +168,7 @@ class Remote:
                 threading.Thread(target=_cancel, args=[pending], daemon=True).start()
         return outcomes
 
-    def _receive(self, reply: bytes, batch: Batch) -> dict[int, tuple[Learner, Effort]]:
+    def _receive(self, reply: bytes, batch: Batch) -> dict[int, tuple[Individual, Effort]]:
         practised, seconds, noisy = pickle.loads(reply)
         self._busy_seconds += seconds
         self._task.noisy |= noisy

@@ -5,8 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ngage.learning.learner import merit
 from ngage.network import Network
+from ngage.optimizers.individual import sort_key
 from ngage.runs.history import History
 from ngage.tasks import Assessment
 
@@ -66,8 +66,8 @@ class Progress:
     seconds: float
 
     @property
-    def merit(self) -> tuple[float, int]:
-        return merit(self.network, self.fitness)
+    def sort_key(self) -> tuple[float, int]:
+        return sort_key(self.network, self.fitness)
 
 
 @dataclass(frozen=True, kw_only=True)

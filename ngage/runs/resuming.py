@@ -6,11 +6,11 @@ from typing import Any
 
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar
-from ngage.learning import Effort
 from ngage.network import Network
+from ngage.optimizers import Effort
+from ngage.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
 from ngage.runs import checkpoint
 from ngage.runs.checkpoint import CHECKPOINT
-from ngage.runs.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
 from ngage.runs.plan import NOT_OPTIONS, START, Plan, data_of
 from ngage.runs.result import Ending
 from ngage.runs.stored import StoredRun

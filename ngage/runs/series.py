@@ -36,7 +36,7 @@ class Series:
     @property
     def best(self) -> Result:
         """By fitness and then by size: a held-out score never chooses."""
-        return max(self.results, key=lambda one: one.merit)
+        return max(self.results, key=lambda one: one.sort_key)
 
     @property
     def network(self) -> Network:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ngage.learning import Effort
-from ngage.learning.learner import merit
 from ngage.network import fields
+from ngage.optimizers import Effort
+from ngage.optimizers.individual import sort_key
 from ngage.runs.history import History
 from ngage.runs.patience import Patience
 from ngage.search.front import Point
@@ -30,7 +30,7 @@ def pack(standing: Standing, search: "Search", history: History, best: Point) ->
     """`history` and `best` may have gone on past the standing, in a round that was cut short."""
 
     def point(one: Point) -> dict[str, Any]:
-        return {"network": search.pack_network(one.network), "fitness": one.merit[0]}
+        return {"network": search.pack_network(one.network), "fitness": one.sort_key[0]}
 
     return {
         "search": search.pack(standing.snapshot),
@@ -48,7 +48,7 @@ def unpack(packed: dict[str, Any], search: "Search") -> tuple[Standing, History,
 
     def point(one: dict[str, Any]) -> Point:
         network = search.unpack_network(one["network"])
-        return Point(network, merit(network, float(one["fitness"])))
+        return Point(network, sort_key(network, float(one["fitness"])))
 
     search.restore(packed["search"])
     history = History(list(map(str, packed["history"]["names"])), packed["history"]["table"])
@@ -64,7 +64,7 @@ def unpack(packed: dict[str, Any], search: "Search") -> tuple[Standing, History,
         seconds,
     )
     best = point(packed["best"])
-    learned = (Point(one.network, one.merit) for one in (search.champion, *search.learners))
+    learned = (Point(one.network, one.sort_key) for one in (search.champion, *search.learners))
     for network, (fitness, _) in (best, *standing.front, *learned):
         if not (np.isfinite(network.weights).all() and fitness < math.inf):
             raise ValueError("it has weights or a fitness that are not finite")

@@ -11,9 +11,9 @@ from typing import Any
 from ngage.errors import NgageError, as_path
 from ngage.grammar import files
 from ngage.grammar.files import SourceFile
-from ngage.learning import Effort
 from ngage.network import Network
 from ngage.network import fields as checked
+from ngage.optimizers import Effort
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
 from ngage.runs.manifest import GRAMMAR, MANIFEST, Manifest, digest

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from ngage.errors import NgageError, flag, suggestion
-from ngage.runs.options import EvolveOptions
+from ngage.options import EvolveOptions
 
 if TYPE_CHECKING:
     from ngage.search import Strategy

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ngage.analysis.statistics import Estimate, median, percentage
 from ngage.errors import counted
 from ngage.runs.result import Ending, Result
-from ngage.runs.statistics import Estimate, median, percentage
 
 _FORMATS = {"fitness": ".6g", "held_out": ".4g", "seconds": ".3g"}
 

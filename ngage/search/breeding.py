@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.grammar import Blueprint, Sampler
-from ngage.learning import Learner, Optimizer
+from ngage.grammar import Phenotype, Sampler
+from ngage.optimizers import Individual, Optimizer
 from ngage.search.adaptation import Choice, Probabilities, draw
 from ngage.search.deap_trees import Origin
 from ngage.search.inheritance import Donor, inherit
@@ -20,14 +20,14 @@ _TEACHERS = 8  # the fittest, among whom a child looks for weights that its pare
 _MUTATION_ODDS = {"regrow": 4, "insert": 4, "hoist": 3, "mutate_gene": 3}
 
 
-class Individual(NamedTuple):
-    blueprint: Blueprint
-    learner: Learner
+class Member(NamedTuple):
+    phenotype: Phenotype
+    learner: Individual
     choice: Choice | None = None  # what made it, until that has had its reward
 
     @property
     def donor(self) -> Donor:
-        return self.blueprint, self.learner.network.weights
+        return self.phenotype, self.learner.network.weights
 
 
 class Breeder:
@@ -35,16 +35,16 @@ class Breeder:
         self.sampler, self.optimizer, self.strategy = sampler, optimizer, strategy
         self.operators = Operators(sampler.family, sampler.caps.nodes)
 
-    def newcomer(self, rng: np.random.Generator) -> Individual:
-        blueprint = self.sampler.draw(rng)
-        return Individual(blueprint, self._learner(blueprint, (), [], [], rng))
+    def newcomer(self, rng: np.random.Generator) -> Member:
+        phenotype = self.sampler.draw(rng)
+        return Member(phenotype, self._learner(phenotype, (), [], [], rng))
 
     def child(
         self,
-        ranked: list[Individual],
+        ranked: list[Member],
         probabilities: dict[str, Probabilities],
         rng: np.random.Generator,
-    ) -> Individual:
+    ) -> Member:
         for name in self._attempts(rng):
             # Each parent is the better of two.
             ranks = rng.integers(len(ranked), size=(2 if name == "cross" else 1, 2)).min(axis=1)
@@ -56,10 +56,10 @@ class Breeder:
 
     def child_of(
         self,
-        parents: list[Individual],
+        parents: list[Member],
         probabilities: dict[str, Probabilities],
         rng: np.random.Generator,
-    ) -> Individual | None:
+    ) -> Member | None:
         """A mutant of one parent, or a cross of two. None if no new, valid tree comes of them."""
         names = self._mutations(rng) if len(parents) == 1 else iter(_CROSSINGS)
         children = (self._attempt(name, parents, [], probabilities, rng) for name in names)
@@ -79,37 +79,37 @@ class Breeder:
     def _attempt(
         self,
         name: str,
-        parents: list[Individual],
-        others: list[Individual],
+        parents: list[Member],
+        others: list[Member],
         probabilities: dict[str, Probabilities],
         rng: np.random.Generator,
-    ) -> Individual | None:
-        trees = [parent.blueprint.tree for parent in parents]
+    ) -> Member | None:
+        trees = [parent.phenotype.tree for parent in parents]
         positions = self.operators.sites(name, trees[0], trees[-1])
         if not (sites := classify(self.sampler.family, trees[0], positions)):
             return None
         scale, symbol = probabilities[name].pick(sites, rng)
         child: Offspring = getattr(self.operators, name)(*trees, sites[scale][symbol], rng)
-        if child.tree == trees[0] or not (blueprint := self.sampler.build(child.tree)):
+        if child.tree == trees[0] or not (phenotype := self.sampler.build(child.tree)):
             return None
-        learner = self._learner(blueprint, child.origins, parents, others, rng)
-        return Individual(blueprint, learner, Choice(name, scale, symbol))
+        learner = self._learner(phenotype, child.origins, parents, others, rng)
+        return Member(phenotype, learner, Choice(name, scale, symbol))
 
     def _learner(
         self,
-        blueprint: Blueprint,
+        phenotype: Phenotype,
         origins: tuple[Origin, ...],
-        parents: list[Individual],
-        others: list[Individual],
+        parents: list[Member],
+        others: list[Member],
         rng: np.random.Generator,
-    ) -> Learner:
+    ) -> Individual:
         transmission = self.strategy.transmission
         weights, known = inherit(
-            blueprint,
+            phenotype,
             origins,
             [parent.donor for parent in parents if transmission != "off"],
             rng,
             [other.donor for other in others if transmission == "population"],
         )
-        network = blueprint.network(weights)
-        return Learner(network, self.optimizer.start(network, known, rng))
+        network = phenotype.network(weights)
+        return Individual(network, self.optimizer.start(network, known, rng))

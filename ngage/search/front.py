@@ -8,17 +8,17 @@ from deap import base, tools
 
 from ngage.network import Network
 
-Merit = tuple[float, int]
+SortKey = tuple[float, int]
 """Fitness, and minus the size: more of each is better."""
 
 
 class Point(NamedTuple):
     network: Network
-    merit: Merit
+    sort_key: SortKey
 
     @property
     def fitness(self) -> float:
-        return self.merit[0]
+        return self.sort_key[0]
 
 
 class _Objectives(base.Fitness):  # type: ignore[misc]
@@ -30,29 +30,29 @@ class _Entry(NamedTuple):
     fitness: _Objectives
 
 
-def _entries(merits: Iterable[Merit]) -> list[_Entry]:
+def _entries(sort_keys: Iterable[SortKey]) -> list[_Entry]:
     """Only the finite: others would spoil DEAP's comparisons and its crowding distances."""
     return [
-        _Entry(position, _Objectives(merit))
-        for position, merit in enumerate(merits)
-        if math.isfinite(merit[0])
+        _Entry(position, _Objectives(sort_key))
+        for position, sort_key in enumerate(sort_keys)
+        if math.isfinite(sort_key[0])
     ]
 
 
-def select(merits: Sequence[Merit], count: int) -> list[int]:
+def select(sort_keys: Sequence[SortKey], count: int) -> list[int]:
     """The positions of at most `count`: whole fronts, and then the least crowded."""
-    entries = _entries(merits)
+    entries = _entries(sort_keys)
     chosen = tools.selNSGA2(entries, count, nd="log") if entries and count else []
     return [entry.position for entry in chosen]
 
 
 def non_dominated(points: Iterable[Point]) -> list[Point]:
     """Those that no other beats on both counts, smallest first. Of equals, the earliest stays."""
-    distinct: dict[Merit, Point] = {}
+    distinct: dict[SortKey, Point] = {}
     for point in points:
-        distinct.setdefault(point.merit, point)
+        distinct.setdefault(point.sort_key, point)
     entries, candidates = _entries(distinct), list(distinct.values())
     if not entries:
         return []
     front = tools.sortLogNondominated(entries, len(entries), first_front_only=True)
-    return sorted((candidates[entry.position] for entry in front), key=lambda point: point.merit)
+    return sorted((candidates[entry.position] for entry in front), key=lambda point: point.sort_key)

@@ -5,18 +5,18 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.grammar import Blueprint
+from ngage.grammar import Phenotype
 from ngage.grammar.extraction import WeightIds
 from ngage.network import Floats
 from ngage.network.weights import draw_weights
 from ngage.search.deap_trees import Origin
 from ngage.search.matching import match
 
-Donor = tuple[Blueprint, Floats]
+Donor = tuple[Phenotype, Floats]
 
 
 def inherit(
-    child: Blueprint,
+    child: Phenotype,
     origins: Sequence[Origin],
     parents: Sequence[Donor],
     rng: np.random.Generator,
@@ -58,7 +58,7 @@ def _without(ids: WeightIds, given: Container[int]) -> WeightIds:
 
 
 def _offer(
-    child: Blueprint, wanted: WeightIds, donor: Donor, was_at: Mapping[int, int]
+    child: Phenotype, wanted: WeightIds, donor: Donor, was_at: Mapping[int, int]
 ) -> dict[int, float]:
     """The donor's values for some of the child's weights, given where its nodes lie there."""
     specs, ids, values = child.topology.specs, donor[0].weight_ids, donor[1].tolist()

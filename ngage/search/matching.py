@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
-from ngage.grammar import Blueprint
+from ngage.grammar import Phenotype
 from ngage.grammar.trees import subtree_ends
 
 
@@ -14,8 +14,8 @@ class _Outline:
     The counts tell apart subtrees that inherited attributes have made into different modules.
     """
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        tree, neurons = blueprint.tree, Counter(blueprint.modules)
+    def __init__(self, phenotype: Phenotype) -> None:
+        tree, neurons = phenotype.tree, Counter(phenotype.modules)
         self.ends = subtree_ends(tree)
         self.children: list[list[int]] = [[] for _ in tree]
         self.shapes = [b""] * len(tree)
@@ -32,15 +32,15 @@ class _Outline:
             self.spans[digest].append(range(at, self.ends[at]))
 
 
-_OUTLINES: WeakKeyDictionary[Blueprint, _Outline] = WeakKeyDictionary()
+_OUTLINES: WeakKeyDictionary[Phenotype, _Outline] = WeakKeyDictionary()
 
 
-def _outline(blueprint: Blueprint) -> _Outline:
-    """Kept while the blueprint lives, since a fit one is matched with child after child."""
-    return _OUTLINES.get(blueprint) or _OUTLINES.setdefault(blueprint, _Outline(blueprint))
+def _outline(phenotype: Phenotype) -> _Outline:
+    """Kept while the phenotype lives, since a fit one is matched with child after child."""
+    return _OUTLINES.get(phenotype) or _OUTLINES.setdefault(phenotype, _Outline(phenotype))
 
 
-def match(child: Blueprint, other: Blueprint) -> dict[int, int]:
+def match(child: Phenotype, other: Phenotype) -> dict[int, int]:
     """From positions in the child's tree to those in the other's, no two to the same.
 
     From the root down, nodes match while they apply the same rule in the same place. Elsewhere,

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from ngage.learning import Effort, Halt, Learner, Optimizer
 from ngage.network import Network
+from ngage.optimizers import Effort, Halt, Individual, Optimizer
 from ngage.tasks import Task
 
 
@@ -16,11 +16,11 @@ class Search(Protocol):
     task: Task
     optimizer: Optimizer
     patience: int  # rounds with no real improvement before a run with no budget ends
-    champion: Learner
-    rivals: list[Learner]  # for the champion to beat after its refit
+    champion: Individual
+    rivals: list[Individual]  # for the champion to beat after its refit
 
     @property
-    def learners(self) -> list[Learner]: ...
+    def learners(self) -> list[Individual]: ...
 
     @property
     def invalid(self) -> dict[str, int]:

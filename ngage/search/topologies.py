@@ -9,11 +9,11 @@ from ngage.grammar import Sampler
 from ngage.grammar.collector import collector_paused
 from ngage.grammar.sampling import Memory
 from ngage.grammar.stored_trees import read_tree
-from ngage.learning import Effort, Halt, Learner, Optimizer
-from ngage.learning.workers import Assignment, Workers
 from ngage.network import Network, file_format
+from ngage.optimizers import Effort, Halt, Individual, Optimizer
+from ngage.optimizers.workers import Assignment, Workers
 from ngage.search.adaptation import Adaptation, Choice, Qualities, reinforce
-from ngage.search.breeding import Breeder, Individual
+from ngage.search.breeding import Breeder, Member
 from ngage.search.front import select
 from ngage.search.protocol import Round
 from ngage.search.strategy import Strategy
@@ -27,8 +27,8 @@ OUTSIZE = 2  # times the median size
 
 class Snapshot(NamedTuple):
     generation: int
-    population: tuple[Individual, ...]
-    champion: Learner
+    population: tuple[Member, ...]
+    champion: Individual
     qualities: Qualities
     sampler: Memory
 
@@ -52,7 +52,7 @@ class TopologySearch:
         self.breeder = Breeder(sampler, optimizer, strategy)
         self.adaptation = Adaptation(strategy, sampler.family, self.breeder.operators.symbols)
         self.patience = task.patience
-        self.rivals: list[Learner] = []
+        self.rivals: list[Individual] = []
         self.generation = 0
         self.qualities: Qualities = {}
         self.population = [self.breeder.newcomer(stream(seed, 0, 0))]
@@ -63,7 +63,7 @@ class TopologySearch:
         return self.sampler.invalid
 
     @property
-    def learners(self) -> list[Learner]:
+    def learners(self) -> list[Individual]:
         return [individual.learner for individual in self.population]
 
     @property
@@ -79,7 +79,7 @@ class TopologySearch:
 
     @property
     def rule_use(self) -> dict[str, float]:
-        uses = Counter(node.rule for one in self.population for node in one.blueprint.tree)
+        uses = Counter(node.rule for one in self.population for node in one.phenotype.tree)
         labels = self.sampler.family.labels
         return {label: uses[rule] / len(self.population) for rule, label in labels.items()}
 
@@ -102,7 +102,7 @@ class TopologySearch:
         spells, whole = self._spells(evaluations)
         effort = self._learn(spells, halt)
         self._reward()
-        self.champion = max([self.champion, *self.learners], key=lambda learner: learner.merit)
+        self.champion = max([self.champion, *self.learners], key=lambda learner: learner.sort_key)
         self.generation += 1
         return Round(effort._replace(generations=1), whole)
 
@@ -120,8 +120,8 @@ class TopologySearch:
         return {
             "generation": snapshot.generation,
             "population": [
-                {"tree": blueprint.tree, "choice": choice, **learner.pack()}
-                for blueprint, learner, choice in snapshot.population
+                {"tree": phenotype.tree, "choice": choice, **learner.pack()}
+                for phenotype, learner, choice in snapshot.population
             ],
             "champion": self.pack_network(snapshot.champion.network),
             "fitness": snapshot.champion.fitness,
@@ -135,7 +135,7 @@ class TopologySearch:
         self.generation = int(packed["generation"])
         self.population = [self._unpack_individual(each) for each in packed["population"]]
         champion = self.unpack_network(packed["champion"])
-        self.champion = Learner(champion, None, float(packed["fitness"]))
+        self.champion = Individual(champion, None, float(packed["fitness"]))
         self.qualities = {tuple(key): float(quality) for key, quality in packed["qualities"]}
         if not all(abs(quality) <= 1 for quality in self.qualities.values()):
             raise ValueError("it has a reward that is out of range")
@@ -149,26 +149,26 @@ class TopologySearch:
         check_fit(network, self.task)
         return network
 
-    def _unpack_individual(self, packed: dict[str, Any]) -> Individual:
-        blueprint = self.sampler.build(read_tree(self.sampler.family, packed["tree"]))
-        if blueprint is None:
+    def _unpack_individual(self, packed: dict[str, Any]) -> Member:
+        phenotype = self.sampler.build(read_tree(self.sampler.family, packed["tree"]))
+        if phenotype is None:
             raise ValueError("it holds a tree that makes no network")
-        learner = Learner.unpack(packed, blueprint.network(packed["weights"]), self.optimizer)
+        learner = Individual.unpack(packed, phenotype.network(packed["weights"]), self.optimizer)
         choice = packed["choice"] and Choice(*map(str, packed["choice"]))
-        return Individual(blueprint, learner, choice or None)
+        return Member(phenotype, learner, choice or None)
 
-    def _survivors(self) -> list[Individual]:
+    def _survivors(self) -> list[Member]:
         """The population, best first and ties at random, less the worst of those past youth."""
         order = stream(self.seed, self.generation).permutation(len(self.population))
         ranked = sorted(
-            (self.population[i] for i in order), key=lambda one: one.learner.merit, reverse=True
+            (self.population[i] for i in order), key=lambda one: one.learner.sort_key, reverse=True
         )
         grown = [rank for rank, one in enumerate(ranked) if one.learner.spells >= YOUTH]
         count = len(grown) - (len(grown) + 1) // TURNOVER
         kept = grown[:count]
         if self.strategy.selection == "nsga2":
-            merits = [ranked[rank].learner.merit for rank in grown]
-            kept = [grown[at] for at in select(merits, count)] or kept  # none may be finite
+            sort_keys = [ranked[rank].learner.sort_key for rank in grown]
+            kept = [grown[at] for at in select(sort_keys, count)] or kept  # none may be finite
         replaced = set(grown).difference(kept)
         return [one for rank, one in enumerate(ranked) if rank not in replaced]
 
@@ -186,7 +186,7 @@ class TopologySearch:
 
         An outsize tree gets fewer, so that it cannot hog the time.
         """
-        sizes = np.array([one.blueprint.topology.size for one in self.population])
+        sizes = np.array([one.phenotype.topology.size for one in self.population])
         shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
         wanted = np.ceil(self.optimizer.spell * shares).cumsum()
         affordable = evaluations / self.optimizer.population
@@ -202,6 +202,6 @@ class TopologySearch:
             self.population[index] = self.population[index]._replace(learner=learner)
             total = total.plus(effort)
             newly_solved = task.solved(learner.fitness) and not task.solved(learners[index].fitness)
-            if newly_solved and task.in_turn:
+            if newly_solved and task.serial:
                 break
         return total

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ngage.learning import Effort, Halt, Learner, Optimizer
-from ngage.learning.workers import Assignment, Workers
 from ngage.network import Network
+from ngage.optimizers import Effort, Halt, Individual, Optimizer
+from ngage.optimizers.workers import Assignment, Workers
 from ngage.search.protocol import Round
 from ngage.search.streams import stream
 from ngage.tasks import Task
@@ -28,8 +28,8 @@ class WeightSearch:
         self.task, self.optimizer, self.workers = task, optimizer, workers
         self.patience = 5 * task.patience  # its rounds are a single spell
         known = np.full(len(network.weights), not fresh)
-        self.champion = Learner(network, optimizer.start(network, known, stream(seed)))
-        self.rivals: list[Learner] = []
+        self.champion = Individual(network, optimizer.start(network, known, stream(seed)))
+        self.rivals: list[Individual] = []
         self._given = None if fresh else self.champion
 
     @property
@@ -37,7 +37,7 @@ class WeightSearch:
         return {}
 
     @property
-    def learners(self) -> list[Learner]:
+    def learners(self) -> list[Individual]:
         return [self.champion]
 
     @property
@@ -67,15 +67,15 @@ class WeightSearch:
     def rescore(self) -> None:
         self.champion = self.champion.rescored(self.task)
 
-    def snapshot(self) -> Learner:
+    def snapshot(self) -> Individual:
         return self.champion
 
-    def pack(self, snapshot: Learner) -> dict[str, Any]:
+    def pack(self, snapshot: Individual) -> dict[str, Any]:
         return snapshot.pack()
 
     def restore(self, packed: dict[str, Any]) -> None:
         network = self.unpack_network(packed["weights"])
-        self.champion = Learner.unpack(packed, network, self.optimizer)
+        self.champion = Individual.unpack(packed, network, self.optimizer)
 
     def pack_network(self, network: Network) -> Any:
         return network.weights

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ngage.engine.flock import Flock
+from ngage.engine.network_batch import NetworkBatch
 from ngage.engine.program import Program
 from ngage.engine.simulation import Simulation
 from ngage.errors import NgageError
@@ -28,7 +28,10 @@ class Candidates:
     def __init__(self, topology: Topology, program: Program, weights: Floats) -> None:
         self.topology, self.weights = topology, weights
         self.weights.flags.writeable = False
-        self._stepping, self._running = Flock(program, weights), Flock(program, weights)
+        self._stepping, self._running = (
+            NetworkBatch(program, weights),
+            NetworkBatch(program, weights),
+        )
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -15,9 +15,9 @@ from ngage.tasks.monitor import Monitor, monitor, monitoring, shortfall
 from ngage.tasks.protocol import Pace, Task
 
 if TYPE_CHECKING:
-    from ngage.engine.flock import Flock
+    from ngage.engine.network_batch import NetworkBatch
     from ngage.tasks.environments import Policy
-    from ngage.tasks.scorer import Scorer
+    from ngage.tasks.evaluator import Evaluator
 
 CONFIRMING = 100  # episodes, as Gymnasium's thresholds assume
 SCREENING = 10  # episodes that score a network which is short of the goal
@@ -41,7 +41,7 @@ def episode_seeds(use: Use, count: int, rng: np.random.Generator) -> list[int]:
 class Control(Task):
     optimizer = "gaussian"
     noisy = True
-    in_turn = True  # environments hold the GIL, and some keep their state in globals
+    serial = True  # environments hold the GIL, and some keep their state in globals
 
     def __init__(self, env_id: str, seed: int = 0) -> None:
         require("gymnasium", "gym", "gym tasks")
@@ -98,23 +98,25 @@ class Control(Task):
                 return screened
         return _mean(returns(self._seeds(Use.CONFIRM, CONFIRMING)))
 
-    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
-        from ngage.engine.flock import Flock
+    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+        from ngage.engine.network_batch import NetworkBatch
         from ngage.engine.program import assemble
         from ngage.engine.randomness import generator_from
 
         program = assemble(topology, lanes=1)
-        Flock(program, np.zeros((1, len(topology.specs)))).advance(np.zeros((1, 0, self.inputs)))
+        NetworkBatch(program, np.zeros((1, len(topology.specs)))).advance(
+            np.zeros((1, 0, self.inputs))
+        )
 
         def score(population: Any, stream: Any, scores: Floats) -> int:
             rng = generator_from(stream)
             # All meet the same episodes, but in a vectorised environment, which takes one seed.
             seeds = episode_seeds(Use.SEARCH, _EPISODES, rng) * len(population)
-            flock = Flock(program, population.repeat(_EPISODES, axis=0))
-            returns = self.environment.play(self._policy(flock), seeds)
+            batch = NetworkBatch(program, population.repeat(_EPISODES, axis=0))
+            returns = self.environment.play(self._policy(batch), seeds)
             with np.errstate(invalid="ignore"):
                 scores[:] = returns.reshape(-1, _EPISODES).mean(axis=1)
-            return flock.steps
+            return batch.steps
 
         return score
 
@@ -152,16 +154,16 @@ class Control(Task):
         return episode_seeds(use, count, np.random.default_rng([self.seed, use]))
 
     def _returns(self, network: Network, seeds: list[int]) -> Floats:
-        from ngage.engine.flock import Flock
+        from ngage.engine.network_batch import NetworkBatch
         from ngage.engine.program import assemble
 
         weights = np.tile(network.weights, (len(seeds), 1))
-        flock = Flock(assemble(network.topology, lanes=1), weights)
-        return self.environment.play(self._policy(flock), seeds)
+        batch = NetworkBatch(assemble(network.topology, lanes=1), weights)
+        return self.environment.play(self._policy(batch), seeds)
 
-    def _policy(self, flock: "Flock") -> "Policy":
+    def _policy(self, batch: "NetworkBatch") -> "Policy":
         inward = self._input_scale.standardise if self._input_scale else lambda values: values
-        return lambda rows, members: flock.advance(inward(rows)[:, np.newaxis], members)[:, 0]
+        return lambda rows, members: batch.advance(inward(rows)[:, np.newaxis], members)[:, 0]
 
     def _take_scaling(self, scaling: Scaling | None) -> None:
         """With none, as in every network of ngage 0.2, outputs of -1 and 1 are a `Box`'s ends."""

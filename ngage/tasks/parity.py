@@ -33,7 +33,7 @@ class Parity(Supervised):
         super().__init__(name, rows, training=len(inputs), validation=len(inputs))
         self.extras = {"sequence": False}
         if bits <= 2:
-            self.pace, self.in_turn = _HASTY, True
+            self.pace, self.serial = _HASTY, True
 
     @cached_property
     def examples(self) -> Examples:

@@ -12,7 +12,7 @@ from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
-    from ngage.tasks.scorer import Scorer
+    from ngage.tasks.evaluator import Evaluator
 
 
 # The keys of a network file that belong to the task that it last learned.
@@ -24,7 +24,7 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True, kw_only=True)
 class Pace:
-    """How to search a task that the optimisers' defaults, made for cheap scorers, do not suit."""
+    """How to search a task that the optimisers' defaults, made for cheap evaluators, do not suit."""
 
     vectors: int  # in the population of one topology
     spell: int  # generations
@@ -59,8 +59,8 @@ class Task(ABC):
     patience = 100  # generations with no real improvement before a run with no budget ends
     any_outputs = False  # `outputs` is only advice to the grammar
     pace: Pace | None = None
-    noisy = False  # the scorer's estimates of two generations cannot be compared
-    in_turn = False  # topologies learn one after another, on the thread that started the run
+    noisy = False  # the evaluator's estimates of two generations cannot be compared
+    serial = False  # topologies learn one after another, on the thread that started the run
     extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
     takes: tuple[str, ...] = ()  # of `target`, `sequence`, `strings` and `up_to`
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
@@ -83,7 +83,7 @@ class Task(ABC):
         return True
 
     @abstractmethod
-    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
+    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
         """The quick float32 estimate of `score` that guides a search, for so many vectors."""
 
     @property

@@ -18,7 +18,7 @@ from ngage.tasks.repeats import CONFIRMING, Repeats, same, standard_error
 from ngage.tasks.user_code import blaming, find_object
 
 if TYPE_CHECKING:
-    from ngage.tasks.scorer import Scorer
+    from ngage.tasks.evaluator import Evaluator
 
 _IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30)
 _ONE_BY_ONE = replace(_IN_BATCHES, together=1)
@@ -40,7 +40,7 @@ def python_task(given: object) -> Task:
 
 class PythonTask(Task):
     optimizer = "cma"
-    in_turn = True  # the user's code may keep state, or belong to one thread
+    serial = True  # the user's code may keep state, or belong to one thread
 
     def __init__(self, source: Any, name: str) -> None:
         self.source, self.name = source, name
@@ -79,7 +79,7 @@ class PythonTask(Task):
             self.noisy = True
         return repeats.fitness(self.goal)
 
-    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
+    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
         from ngage.engine.program import assemble
         from ngage.tasks.candidates import Candidate, Candidates
 
@@ -119,10 +119,10 @@ class PythonTask(Task):
         )
 
     def _repeats(self, network: Network) -> Repeats:
-        scorer: Any = self.scorer(network.topology, 1)
+        evaluator: Any = self.evaluator(network.topology, 1)
 
         def draw() -> float:
-            scorer(network.weights[np.newaxis], None, scores := np.empty(1))
+            evaluator(network.weights[np.newaxis], None, scores := np.empty(1))
             return float(scores[0])
 
         return Repeats(draw)

@@ -18,7 +18,7 @@ from ngage.tasks.row_scores import assess_outputs
 
 if TYPE_CHECKING:
     from ngage.engine.randomness import Stream
-    from ngage.tasks.scorer import Scorer
+    from ngage.tasks.evaluator import Evaluator
 
 MOST_DENSE = 4_000_000  # inputs of all rows that are held at once
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
@@ -69,14 +69,14 @@ class Supervised(Task):
     def is_series(self) -> bool:
         return bool(self.fed_back.any())
 
-    def scorer(self, topology: Topology, vectors: int) -> "Scorer":
-        from ngage.tasks.supervised_kernel import loss_scorer
+    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+        from ngage.tasks.supervised_kernel import loss_evaluator
 
         scored = slice(0, self.training, math.ceil(self.training / _MOST_SCORED))
         if self.sequence:
             scored = slice(max(0, self.training - _MOST_SCORED), self.training)
         inputs, targets = (part[scored] for part in self.rows)
-        return loss_scorer(topology, vectors, inputs, targets, self.classes, self.sequence)
+        return loss_evaluator(topology, vectors, inputs, targets, self.classes, self.sequence)
 
     @cached_property
     def examples(self) -> Examples:

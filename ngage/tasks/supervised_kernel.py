@@ -9,17 +9,17 @@ from ngage.engine.batch import NARROW, Batch, load, prepare, run_sequences
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.memory import aligned_zeros
 from ngage.engine.randomness import Stream
-from ngage.engine.simd import Rows, Singles, Vector, as_rows, filled, skip, where
+from ngage.engine.simd import Float32s, Rows, Vector, as_rows, filled, skip, where
 from ngage.network import Floats, Topology
-from ngage.tasks.scorer import SCORING, CompiledScorer
+from ngage.tasks.evaluator import EVALUATING, CompiledEvaluator
 
 # The entries of the data's header, which is one cache line long.
 _ROWS, _SPREAD, _LOGITS, _SEQUENCE, _HEADER = 0, 1, 2, 3, 16
 
 
-def loss_scorer(
+def loss_evaluator(
     topology: Topology, vectors: int, inputs: Floats, targets: Floats, logits: bool, sequence: bool
-) -> CompiledScorer:
+) -> CompiledEvaluator:
     """Each vector has a lane of its own, or `spread` lanes among which the rows are shared."""
     rows = len(inputs)
     batch = prepare(topology, vectors * (1 if sequence else rows))
@@ -37,7 +37,7 @@ def loss_scorer(
         end = start + steps * table.shape[1] * lanes
         in_lanes = data[start:end].reshape(steps, -1, lanes // spread, spread)
         in_lanes[:], start = padded.reshape(steps, 1, spread, -1).transpose(0, 3, 1, 2), end
-    return CompiledScorer(_score, batch, data, rows)
+    return CompiledEvaluator(_score, batch, data, rows)
 
 
 @inlined
@@ -52,8 +52,8 @@ def _loss(outputs: Rows, targets: Rows, width: int, stride: int, logits: bool) -
     return total
 
 
-@kernel(SCORING)
-def _score(batch: Batch, data: Singles, population: Singles, _: Stream, scores: Floats) -> None:
+@kernel(EVALUATING)
+def _score(batch: Batch, data: Float32s, population: Float32s, _: Stream, scores: Floats) -> None:
     lanes, width = batch.program.lanes, len(batch.program.outputs)
     rows, spread, stride = int(data[_ROWS]), int(data[_SPREAD]), lanes // NARROW
     steps = (rows + spread - 1) // spread

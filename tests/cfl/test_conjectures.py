@@ -8,8 +8,8 @@ from cfl import experiments
 from cfl.experiments import conjectures
 from cfl.experiments.arenas import ARENAS
 from cfl.experiments.conjectures import Outcome, area, shift, verdict
+from ngage.analysis.statistics import student
 from ngage.runs import Record
-from ngage.runs.statistics import student
 
 
 def test_area_is_the_mean_height_and_an_early_end_keeps_its_fitness():

@@ -9,7 +9,7 @@ import pytest
 import ngage
 from cfl.experiments import published, reproduce, trials
 from cfl.mechanisms import explain
-from ngage.runs.statistics import bootstrap, percentage
+from ngage.analysis.statistics import bootstrap, percentage
 from tests.support import command
 
 

@@ -37,13 +37,15 @@ def counter(cap=None):
 
 def estimates(task, topology, population, times=1):
     """The compiled scores, and the order of lengths that each individual was last dealt."""
-    scorer, stream = task.scorer(topology, 64), new_stream(np.random.default_rng(0))
+    evaluator, stream = task.evaluator(topology, 64), new_stream(np.random.default_rng(0))
     scores = np.empty(len(population))
     for _ in range(times):
-        scorer.kernel(scorer.batch, scorer.data, population.astype(np.float32), stream, scores)
-    lanes, width = scorer.batch.program.lanes, task.inputs
-    inputs = scorer.data[(scorer.steps + 1) * lanes :][: scorer.steps * width * lanes]
-    streams = inputs.reshape(scorer.steps, width, lanes)[:, -1, : len(population)].T
+        evaluator.kernel(
+            evaluator.batch, evaluator.data, population.astype(np.float32), stream, scores
+        )
+    lanes, width = evaluator.batch.program.lanes, task.inputs
+    inputs = evaluator.data[(evaluator.steps + 1) * lanes :][: evaluator.steps * width * lanes]
+    streams = inputs.reshape(evaluator.steps, width, lanes)[:, -1, : len(population)].T
     texts = ["".join(str(int(symbol)) for symbol in symbols) for symbols in streams]
     orders = [[len(run) for run in text.split("0") if run] for text in texts]
     assert texts == ["".join("0" * n + "1" * n for n in order) for order in orders]
@@ -76,9 +78,9 @@ def test_a_population_larger_than_a_vector_is_scored_in_order():
     good, bad = counter(), counter().with_weights(np.zeros(5))
     chosen = np.random.default_rng(0).random(150) < 0.5
     population = np.where(chosen[:, None], good.weights, bad.weights).astype(np.float32)
-    scorer, scores = ZerosOnes().scorer(good.topology, 150), np.empty(150)
-    scorer.kernel(
-        scorer.batch, scorer.data, population, new_stream(np.random.default_rng(0)), scores
+    evaluator, scores = ZerosOnes().evaluator(good.topology, 150), np.empty(150)
+    evaluator.kernel(
+        evaluator.batch, evaluator.data, population, new_stream(np.random.default_rng(0)), scores
     )
     assert np.array_equal(scores == 1, chosen)
 

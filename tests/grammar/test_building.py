@@ -11,7 +11,7 @@ from ngage.grammar import Deriver, Sampler, attribute, derive, extract, sampling
 from tests.support import HEAD, Shape, load, unit
 
 
-def test_a_remembered_blueprint_is_the_one_that_would_be_built():
+def test_a_remembered_phenotype_is_the_one_that_would_be_built():
     family, rng = load("layered").family(Shape()), np.random.default_rng(0)
     sampler = Sampler(family)
     for tree in (derive(family, rng, 8) for _ in range(40)):
@@ -19,7 +19,7 @@ def test_a_remembered_blueprint_is_the_one_that_would_be_built():
         assert vars(sampler.build(tree)) == vars(extract(attribute(family, tree)))
 
 
-def test_the_blueprints_least_lately_used_are_forgotten(monkeypatch):
+def test_the_phenotypes_least_lately_used_are_forgotten(monkeypatch):
     family = Grammar(HEAD + unit(items="k:real(0, 1)")).family(Shape())
     sampler, rng = Sampler(family), np.random.default_rng(0)
     used, idle = sampler.draw(rng), sampler.draw(rng)

@@ -17,7 +17,7 @@ import ngage
 from cfl import experiments
 from cfl.experiments import trials
 from ngage import Grammar, Network, NgageError, StoredRun
-from ngage.runs import keeper
+from ngage.runs import checkpointer
 from ngage.tasks import TaskOptions, find_task
 from tests.runs.jobs import JOBS, QUICK, essence
 from tests.support import HEAD, ROOT, command, networks, unit
@@ -105,8 +105,8 @@ def test_killed_at_twenty_random_moments(monkeypatch):
     """Forks start in a millisecond, and with a checkpoint always due, kills also land in writes."""
     options = QUICK | {"generations": 40, "workers": 1}
     whole = ngage.evolve("srn", out="whole", **options)
-    monkeypatch.setattr(keeper, "_SHARE", 1)
-    monkeypatch.setattr(keeper, "_FIRST_WAIT", 0)
+    monkeypatch.setattr(checkpointer, "_SHARE", 1)
+    monkeypatch.setattr(checkpointer, "_FIRST_WAIT", 0)
     moments, progress = random.Random(0), set()
     for _ in range(20):
         if not (child := os.fork()):
@@ -153,7 +153,7 @@ def test_a_full_disk_loses_nothing(writes, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", sync)
-        patch.setattr(keeper, "_FIRST_WAIT", 0)
+        patch.setattr(checkpointer, "_FIRST_WAIT", 0)
         with pytest.raises(NgageError, match=r"No space left.*ngage resume out$"):
             ngage.evolve("srn", generations=4, out="out", **QUICK)
     assert essence(ngage.resume("out")) == essence(whole)

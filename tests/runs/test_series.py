@@ -9,7 +9,7 @@ import pytest
 
 import ngage
 from ngage import Network, NgageError
-from ngage.runs.statistics import median
+from ngage.analysis.statistics import median
 from tests.runs.jobs import essence
 from tests.support import command
 

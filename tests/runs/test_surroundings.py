@@ -52,8 +52,8 @@ def test_checkpoints_and_plots_change_nothing(monkeypatch):
             ngage.draw_network(now.network, "now.svg")
 
     plain = ngage.evolve("srn", generations=4, **QUICK)
-    monkeypatch.setattr("ngage.runs.keeper._SHARE", 1e9)
-    monkeypatch.setattr("ngage.runs.keeper._FIRST_WAIT", 0)
+    monkeypatch.setattr("ngage.runs.checkpointer._SHARE", 1e9)
+    monkeypatch.setattr("ngage.runs.checkpointer._FIRST_WAIT", 0)
     watched = ngage.evolve("srn", generations=4, out="out", on_progress=plot, **QUICK)
     assert Path("now.svg").exists()
     assert essence(watched) == essence(plain)

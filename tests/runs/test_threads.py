@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ngage.runs.options import choose_threads
+from ngage.options import choose_threads
 
 QUOTA = "/sys/fs/cgroup/cpu.max"
 

@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 import ngage
 from ngage import NgageError
-from ngage.runs import pools, remote
+from ngage.runs import executors, remote
 from ngage.runs.clock import Clock
 from tests.runs.jobs import JOBS, QUICK, essence
 from tests.support import ROOT, command, networks
@@ -113,7 +113,7 @@ def test_an_executor_that_is_broken_is_named():
 
 def test_a_cluster_with_no_workers_is_not_awaited_for_ever(monkeypatch):
     monkeypatch.setattr(remote, "_SECONDS_FOR_A_WORKER", 0.5)
-    monkeypatch.setattr(pools, "_SECONDS_BETWEEN_COUNTS", 0.1)
+    monkeypatch.setattr(executors, "_SECONDS_BETWEEN_COUNTS", 0.1)
     with local_cluster(1) as cluster:
 
         def dismiss(_):
@@ -133,7 +133,7 @@ def test_an_address_needs_a_port(address):
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch, capsys):
-    monkeypatch.setattr(pools, "_SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr(executors, "_SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
@@ -196,7 +196,7 @@ def test_a_scheduler_that_stops_answering_ends_the_run_resumably(monkeypatch):
         options = QUICK | {"generations": 3, "scheduler": scheduler.stdout.readline().strip()}
         try:
             with monkeypatch.context() as patch:
-                patch.setattr(pools, "_SECONDS_TO_ANSWER", 1)
+                patch.setattr(executors, "_SECONDS_TO_ANSWER", 1)
                 with pytest.raises(NgageError, match=r"has not answered .* ngage resume out$"):
                     ngage.evolve("srn", out="out", on_progress=freeze, **options)
             scheduler.send_signal(signal.SIGCONT)

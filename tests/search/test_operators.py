@@ -91,10 +91,10 @@ def test_an_operator_changes_only_the_subtree_at_a_site_that_it_is_given(name):
     assert changed > 10
 
 
-def weights_by_module(blueprint, weights, nodes):
+def weights_by_module(phenotype, weights, nodes):
     """The biases and inner weights of the neurons that some nodes made."""
-    topology = blueprint.topology
-    inside = {index for index, node in enumerate(blueprint.modules) if node in nodes}
+    topology = phenotype.topology
+    inside = {index for index, node in enumerate(phenotype.modules) if node in nodes}
     biases = [weights[topology.neurons[index].bias] for index in inside]
     inner = [
         weights[weight]

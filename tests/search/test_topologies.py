@@ -5,8 +5,8 @@ import pytest
 
 from cfl.stream import ZerosOnes
 from ngage.grammar import Sampler
-from ngage.learning.gaussian import GaussianEA
-from ngage.learning.workers import Threads
+from ngage.optimizers.gaussian import GaussianEA
+from ngage.optimizers.workers import Threads
 from ngage.search import Strategy, TopologySearch
 from ngage.search.topologies import YOUTH
 from ngage.tasks import find_task
@@ -14,8 +14,8 @@ from tests.support import load
 
 
 @pytest.fixture(autouse=True)
-def a_blueprint_for_each_individual(monkeypatch):
-    """These tests tell individuals apart by their blueprints, which twins would share."""
+def a_phenotype_for_each_individual(monkeypatch):
+    """These tests tell individuals apart by their phenotypes, which twins would share."""
     monkeypatch.setattr("ngage.grammar.sampling._MOST_REMEMBERED", 0)
 
 
@@ -42,8 +42,8 @@ def generations(task, count, **strategy):
 def test_the_young_are_protected_and_the_old_are_not():
     before, replaced = {}, []
     for search in generations(Scored(lambda size: -size), 15):
-        now = {one.blueprint: one.learner.spells for one in search.population}
-        replaced += [spells for blueprint, spells in before.items() if blueprint not in now]
+        now = {one.phenotype: one.learner.spells for one in search.population}
+        replaced += [spells for phenotype, spells in before.items() if phenotype not in now]
         assert len(now) == 12
         before = now
     assert len(replaced) > 12
@@ -69,7 +69,7 @@ def test_who_wins(by_size, winner, selection):
 def choices(count=20, **strategy):
     """What made each child, where larger is fitter."""
     made = {
-        one.blueprint: one.choice
+        one.phenotype: one.choice
         for search in generations(Scored(lambda size: size / 100), count, **strategy)
         for one in search.population
         if one.choice
@@ -93,7 +93,7 @@ def test_odds_steer_the_operators(scale):
 def test_a_random_search_breeds_nothing_but_replaces_trees():
     assert choices(random_search=True) == []
     searches = generations(Scored(lambda size: 0), 10, random_search=True)
-    assert len({one.blueprint for search in searches for one in search.population}) > 24
+    assert len({one.phenotype for search in searches for one in search.population}) > 24
 
 
 def test_the_search_learns_that_growth_pays():

@@ -115,8 +115,8 @@ def test_a_batch_steps_each_network_as_it_steps_alone():
 def test_a_population_shares_one_program():
     [network], scores = networks("srn", units=13), np.empty(50)  # a topology that no test has met
     with mock.patch.object(program, "Program", wraps=program.Program) as made:
-        scorer = find_task(Square).scorer(network.topology, 50)
-        scorer(np.tile(network.weights, (50, 1)), None, scores)
+        evaluator = find_task(Square).evaluator(network.topology, 50)
+        evaluator(np.tile(network.weights, (50, 1)), None, scores)
     assert made.call_count == 1
     assert (scores == Square().score(network)).all()
 

@@ -3,7 +3,7 @@ import pytest
 
 import ngage
 from ngage.engine.randomness import new_stream
-from ngage.learning.backprop import Backprop
+from ngage.optimizers.backprop import Backprop
 from ngage.tasks.supervised import Rows, Supervised
 from tests.support import finite_differences, networks
 
@@ -44,7 +44,7 @@ def test_the_compiled_score_is_the_mean_loss(units, classes, sequence, rows, vec
     population = rng.uniform(-1, 1, (vectors, len(network.weights))).astype(np.float32)
     scores = np.empty(vectors)
     assert (
-        task.scorer(network.topology, vectors)(population, new_stream(rng), scores)
+        task.evaluator(network.topology, vectors)(population, new_stream(rng), scores)
         == rows * vectors
     )
     expected = [-mean_loss(task, network.with_weights(weights)) for weights in population]

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ngage.errors import NgageError, as_path, require, suggestion
+from ngage.network.export.checksum import check_replaceable, with_checksum
 from ngage.network.export.folding import without_delays
-from ngage.network.export.seal import check_replaceable, sealed
 from ngage.network.network import Network, NetworkLike
 from ngage.storage import write_atomically
 
@@ -32,7 +32,7 @@ def export(network: NetworkLike, *, to: str | None = None, out: str | PathLike[s
     if network.stateless and kind != "dot":
         network = without_delays(network)
     content = import_module(f"ngage.network.export.to_{kind}").render(network)
-    write_atomically(path, sealed(content))
+    write_atomically(path, with_checksum(content))
     return path
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
-from ngage.network.export.seal import BLANK_SEAL
 from ngage.network.network import Network
 from ngage.network.topology import Source
 
@@ -26,7 +26,7 @@ def render(network: Network) -> bytes:
         *_connections(network),
     ]
     body = "".join(f"  {line}\n" for line in lines)
-    return f"// {BLANK_SEAL}\ndigraph network {{\n{body}}}\n".encode()
+    return f"// {BLANK_CHECKSUM}\ndigraph network {{\n{body}}}\n".encode()
 
 
 def _neurons(network: Network) -> Iterator[str]:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-import ngage
+from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
 from ngage.network.export.plan import ONE, Layer, Places, Plan
-from ngage.network.export.seal import BLANK_SEAL
 from ngage.network.network import Network
 from ngage.network.table_encoding import TableEncoding
 from ngage.network.topology import Activation, Topology
+from ngage.version import __version__
 
 # Of 2021, so that old runtimes load it. No newer operator is needed.
 _OPSET, _IR_VERSION = 14, 7
@@ -51,8 +51,8 @@ def render(network: Network) -> bytes:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
         producer_name="ngage",
-        producer_version=ngage.__version__,
-        doc_string=BLANK_SEAL,
+        producer_version=__version__,
+        doc_string=BLANK_CHECKSUM,
     )
     helper.set_model_props(model, {k: json.dumps(v) for k, v in _metadata(network, plan).items()})
     return bytes(model.SerializeToString())

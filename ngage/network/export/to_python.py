@@ -7,9 +7,9 @@ import jinja2
 import numpy as np
 
 from ngage.network import cells
+from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
 from ngage.network.export.plan import Plan
-from ngage.network.export.seal import BLANK_SEAL
 from ngage.network.network import Network
 from ngage.network.table_encoding import TableEncoding
 
@@ -26,7 +26,7 @@ def render(network: Network) -> bytes:
     environment.filters |= {"literal": repr, "numbers": _numbers}
     plan = Plan.of(network)
     code = environment.get_template("standalone.py.jinja").render(
-        seal=BLANK_SEAL,
+        checksum=BLANK_CHECKSUM,
         topology=network.topology,
         scaling=network.scaling,
         table=TableEncoding.of(network.extras, network.topology),

@@ -19,8 +19,8 @@ from ngage.network.cells import folded
 from ngage.network.table_encoding import TableEncoding, spans
 from ngage.tasks.assessment import Assessment, Predictions
 from ngage.tasks.baselines import Baselines
-from ngage.tasks.maps import Map
 from ngage.tasks.protocol import Task, TaskOptions
+from ngage.tasks.som import SomTask
 from ngage.tasks.supervised import MOST_DENSE, Rows, Supervised
 from ngage.tasks.tables.notes import describe
 
@@ -103,7 +103,7 @@ class _SupervisedTable(_Table, Supervised):
         return found
 
 
-class _MapTable(_Table, Map):
+class _SomTable(_Table, SomTask):
     pass
 
 
@@ -173,7 +173,7 @@ def _task(name: str, prepared: Prepared) -> _Table:
     lazy = OneHotRows(values, encoding.columns, scaling.inputs)
     inputs = lazy if np.prod(lazy.shape) > MOST_DENSE else lazy[:]
     if not encoding.targets:
-        return _MapTable(name, inputs, training=training, validation=validation)
+        return _SomTable(name, inputs, training=training, validation=validation)
     targets = one_hot(answers[order], encoding.targets)
     targets = scaling.outputs.standardise(targets) if scaling.outputs else targets
     targets[np.isnan(targets).any(axis=1)] = np.nan

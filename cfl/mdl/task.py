@@ -1,0 +1,97 @@
+"""Next-symbol prediction, scored by description length: bits for the network and for the corpus."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngage.errors import NgageError
+from ngage.network import Activation, Floats, Network, Topology, WeightKind
+from ngage.tasks.protocol import Pace, Task
+
+if TYPE_CHECKING:
+    from cfl.mdl.evaluator import MdlEvaluator
+
+# A price list in the spirit of description length, not a code that could be decoded.
+HIDDEN_NEURON_BITS, REAL_BITS, INTEGER_BITS, BITS_A_UNIT = 2, 2, 1, 2
+MAX_CELLS = 5_000_000
+
+
+class Text(NamedTuple):
+    """A corpus's distinct strings end to end, one entry a step."""
+
+    symbols: NDArray[np.int64]
+    following: NDArray[np.int64]
+    counts: NDArray[np.float64]  # how often the step's string occurs
+    starts: NDArray[np.int64]  # of each string, and then the end
+
+    @classmethod
+    def of(cls, strings: Iterable[Sequence[int]]) -> "Text":
+        """Each string has its frame: the first symbol is only read, and the last only predicted."""
+        distinct, counts = zip(*sorted(Counter(map(tuple, strings)).items()), strict=True)
+        lengths = [len(string) - 1 for string in distinct]
+        return cls(
+            np.array([symbol for string in distinct for symbol in string[:-1]], np.int64),
+            np.array([symbol for string in distinct for symbol in string[1:]], np.int64),
+            np.repeat(np.array(counts, np.float64), lengths),
+            np.cumsum([0, *lengths], dtype=np.int64),
+        )
+
+
+def prices(topology: Topology) -> tuple[int, NDArray[np.int64]]:
+    """A network's bits when all its integers are 0, and which weights those are.
+
+    Fixed and frozen weights are free: the grammar holds them, and the search does not choose them.
+    """
+    integers = [i for i, spec in enumerate(topology.specs) if spec.kind is WeightKind.INT]
+    hidden = len(topology.neurons) - len({*topology.inputs, *topology.outputs})
+    reals = len(topology.trainable) - len(integers)
+    bits = HIDDEN_NEURON_BITS * hidden + REAL_BITS * reals + INTEGER_BITS * len(integers)
+    return bits, np.array(integers, np.int64)
+
+
+def network_bits(network: Network) -> float:
+    bits, integers = prices(network.topology)
+    return bits + BITS_A_UNIT * float(np.abs(network.weights[integers]).sum())
+
+
+def log_losses(logits: Floats, following: NDArray[np.int64]) -> Floats:
+    """For each step, the nats of the symbol that follows, under a softmax."""
+    with np.errstate(all="ignore"):
+        total = np.logaddexp.reduce(logits, axis=1)
+        return np.asarray(total - logits[np.arange(len(logits)), following])
+
+
+class MdlTask(Task):
+    """Inputs are one-hot and outputs are logits. Each string starts from the initial state."""
+
+    activation = Activation.LINEAR
+    optimizer = "integer"
+    patience = 20
+    pace = Pace(vectors=32, spell=20, restart_after=100)  # for optimisers that fit every vector
+
+    def __init__(self, name: str, strings: Iterable[Sequence[int]], symbols: int) -> None:
+        self.name, self.text = name, Text.of(strings)
+        self.inputs = self.outputs = symbols
+        if len(self.text.symbols) * symbols > MAX_CELLS:
+            raise NgageError(
+                f"{name} has {len(self.text.symbols):,} symbols in distinct strings and an "
+                f"alphabet of {symbols}, whose product is past the limit of {MAX_CELLS:,}"
+            )
+
+    def evaluator(self, topology: Topology, vectors: int) -> "MdlEvaluator":
+        from cfl.mdl.evaluator import MdlEvaluator
+
+        return MdlEvaluator(topology, self.text)
+
+    def score(self, network: Network) -> float:
+        return -(network_bits(network) + self.corpus_bits(network))
+
+    def corpus_bits(self, network: Network) -> float:
+        symbols, following, counts, starts = self.text
+        logits = network.run(np.eye(self.inputs)[symbols], resets=starts)
+        with np.errstate(all="ignore"):
+            return float((log_losses(logits, following) * counts).sum()) / math.log(2)

@@ -1,6 +1,0 @@
-"""A recurrent network under a constant input, as a dynamical system."""
-
-from ngage.dynamics.codes import behaviour_code
-from ngage.dynamics.systems import FixedPoint, System, analyze, fixed_points, symbol_rows
-
-__all__ = ["FixedPoint", "System", "analyze", "behaviour_code", "fixed_points", "symbol_rows"]
