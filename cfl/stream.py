@@ -78,7 +78,7 @@ class ZerosOnes(Task):
     takes = ("up_to",)
 
     def __init__(self, *, rounds: int = 3, episode_steps: int = 330) -> None:
-        """A search scores `rounds` strings of each length, after `episode_steps` of any training."""
+        """It scores `rounds` strings of each length, after any `episode_steps` of training."""
         self.rounds, self.episode_steps = rounds, episode_steps
 
     @cached_property
@@ -90,6 +90,9 @@ class ZerosOnes(Task):
         starts = 2 * (lengths.cumsum() - lengths)
         starts = starts[starts + self.episode_steps < len(symbols)]
         return Examples(symbols[:-1], symbols[1:], starts, self.episode_steps, episodes=1)
+
+    def draw_examples(self, stream: object) -> Examples:
+        return self.examples
 
     def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
         from cfl.stream_kernel import stream_evaluator

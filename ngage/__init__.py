@@ -7,7 +7,7 @@ from ngage.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ngage.analysis.dynamics import analyze, fixed_points
-    from ngage.api import assess, evolve, resume, sample, train
+    from ngage.api import assess, evolve, resume, sample, start, train
     from ngage.errors import NgageError
     from ngage.grammar import Grammar
     from ngage.network import Network
@@ -36,6 +36,7 @@ __all__ = [
     "predict",
     "resume",
     "sample",
+    "start",
     "train",
     "write_report",
 ]
@@ -52,7 +53,7 @@ _HOMES = {
     "write_report": "report",
     "compare": "runs.comparison",
     "predict": "prediction",
-    **dict.fromkeys(("assess", "evolve", "resume", "sample", "train"), "api"),
+    **dict.fromkeys(("assess", "evolve", "resume", "sample", "start", "train"), "api"),
 }
 
 

@@ -14,25 +14,27 @@ from deap import base
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar, Tree
 from ngage.network import Network
-from ngage.optimizers import Individual as Learner
-from ngage.optimizers import practise
-from ngage.optimizers.workers import Threads
-from ngage.options import EvolveOptions, check_whole
+from ngage.optimizers.individual import Individual as Trained
+from ngage.option_kinds import check_whole
+from ngage.options import DATA, GRAMMAR, WEIGHTS, EvolveOptions, checked, declared
 from ngage.runs.plan import Plan
-from ngage.search import TopologySearch
 from ngage.search.breeding import Member
-from ngage.search.topologies import YOUTH
+from ngage.search.topologies import YOUTH, TopologySearch
+from ngage.search.workers import Threads
+from ngage.tasks.protocol import Cost
 
 __all__ = ["Genetics", "Individual"]
 
 # Those of `evolve` that do not belong to its loop.
 _OPTIONS = (
-    *("target", "exclude", "keep", "job", "sequence", "strings", "seed"),
-    *("set", "max_nodes", "max_neurons", "max_connections"),
-    *("optimizer", "sigma", "elite", "learning_rate", "truncation", "sgd", "no_restarts"),
-    *("scale_odds", "symbol_odds", "transmission"),
+    *(
+        name
+        for name, one in declared(EvolveOptions).items()
+        if one.group in (DATA, GRAMMAR, WEIGHTS)
+    ),
+    *("target", "seed", "scale_odds", "symbol_odds", "transmission"),
 )
-_GENOME = {"tree", "network", "learner"}
+_GENOME = {"tree", "network", "trained"}
 
 
 class _Fittest(base.Fitness):  # type: ignore[misc]
@@ -45,7 +47,7 @@ class Individual:
 
     tree: Tree = field(repr=False)
     network: Network  # with the best weights so far, in the user's units
-    learner: Learner = field(repr=False, compare=False)
+    trained: Trained = field(repr=False, compare=False)
     fitness: base.Fitness = field(compare=False)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -57,7 +59,7 @@ class Individual:
         super().__setattr__(name, value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """The tree and the learner never change, so a clone can share them."""
+        """The tree and the training never change, so a clone can share them."""
         clone = copy(self)
         vars(clone)["network"] = copy(self.network)  # which has a state of its own for `step`
         for name in vars(self).keys() - _GENOME:
@@ -96,20 +98,20 @@ class Genetics:
             )
         if options.get("seed") is None:
             options["seed"] = 0
-        chosen = EvolveOptions.of(options)
+        chosen = checked(options, EvolveOptions)
         if not isinstance(grammar, Grammar):
-            grammar = Grammar.load(grammar, set=chosen.set)
+            grammar = Grammar.load(grammar, set=chosen["set"])
         search = Plan(grammar, task, chosen).search(Threads)
         assert isinstance(search, TopologySearch)
         self.task, self._fitness, self._breeder = search.task, fitness, search.breeder
         self._probabilities = search.adaptation.at(0, {})
-        self._turn = threading.Lock() if self.task.serial else nullcontext()
+        self._turn = nullcontext() if self.task.cost is Cost.COMPILED else threading.Lock()
 
     def individual(self) -> Individual:
         """A random valid network of the grammar."""
-        phenotype, learner, _ = self._breeder.newcomer(_stream())
-        network = self.task.finish(learner.network)
-        return Individual(phenotype.tree, network, learner, self._fitness())
+        phenotype, trained, _ = self._breeder.newcomer(_stream())
+        network = self.task.finish(trained.network)
+        return Individual(phenotype.tree, network, trained, self._fitness())
 
     def mate(self, first: Individual, second: Individual) -> tuple[Individual, Individual]:
         """Each takes a subtree of the other, with its weights, in place."""
@@ -121,35 +123,35 @@ class Genetics:
         return (self._become(individual, self._child_of(individual)),)
 
     def evaluate(self, individual: Individual, spells: int = YOUTH) -> tuple[float, ...]:
-        """The individual learns its weights for so many spells, and keeps them.
+        """The individual trains its weights for so many rounds, and keeps them.
 
         Gives its fitness, and for a fitness class of two objectives its size too.
         """
         check_whole("spells", spells or 0, 1)
-        learner, optimizer = individual.learner, self._breeder.optimizer
+        trained, driver = individual.trained, self._breeder.driver
         with self._turn:
-            for _spell in range(spells):
-                learner, _ = practise(learner, optimizer, self.task, optimizer.spell, lambda: False)
-        self._update(individual, individual.tree, learner)
-        return (learner.fitness, learner.network.topology.size)[: len(individual.fitness.weights)]
+            for _round in range(spells):
+                trained, _ = driver.train(trained, driver.settings.generations, lambda: False)
+        self._update(individual, individual.tree, trained)
+        return (trained.fitness, trained.network.topology.size)[: len(individual.fitness.weights)]
 
     def _child_of(self, *parents: Individual) -> Member | None:
         members = []
         for parent in parents:
             phenotype = self._breeder.sampler.build(parent.tree)
-            if phenotype is None or phenotype.topology != parent.network.topology:
+            if phenotype is None or phenotype.topology != parent.trained.network.topology:
                 raise NgageError("this individual is of another grammar, task or caps")
-            members.append(Member(phenotype, parent.learner))
+            members.append(Member(phenotype, parent.trained))
         return self._breeder.child_of(members, self._probabilities, _stream())
 
     def _become(self, individual: Individual, child: Member | None) -> Individual:
         if child:
-            self._update(individual, child.phenotype.tree, child.learner)
+            self._update(individual, child.phenotype.tree, child.individual)
         return individual
 
-    def _update(self, individual: Individual, tree: Tree, learner: Learner) -> None:
-        network = self.task.finish(learner.network)
-        vars(individual).update(tree=tree, network=network, learner=learner)
+    def _update(self, individual: Individual, tree: Tree, trained: Trained) -> None:
+        network = self.task.finish(trained.network)
+        vars(individual).update(tree=tree, network=network, trained=trained)
 
     def __reduce__(self) -> NoReturn:
         raise NgageError(

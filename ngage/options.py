@@ -1,173 +1,291 @@
-"""The options of a run, named as on the command line, and their checks."""
+"""Each option, once. The library's signatures, the command line and the checks follow from here."""
 
-import math
+import inspect
 import os
 import secrets
-import sys
-from collections.abc import Callable, Mapping
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, TypedDict, TypeVar, cast
 
-from ngage.errors import NgageError, suggestion
-from ngage.grammar import Caps
-from ngage.grammar.grammar import Params
-from ngage.tasks.protocol import Names
+from ngage import option_kinds as kinds
+from ngage.errors import NgageError, flag, suggestion
+from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
+from ngage.option_kinds import COLUMNS, FLAG, ODDS, POSITIVE, Kind, choice, instance, whole
 
-_MOST_WORKERS = 1_024
-MOST_STRINGS = 100_000
-_MOST_TREES = 10_000
-_MOST_VECTORS = 100_000
-_MOST_BUDGET = 10**18
 MOST_RUNS = 100_000
+MAIN, DATA, BUDGETS, GRAMMAR, WEIGHTS, SEARCH, WORK = GROUPS = (
+    "Main options",
+    "The data",
+    "Budgets",
+    "The grammar and its caps",
+    "The weights' optimiser",
+    "The search among trees",
+    "Where the work is done",
+)
+_BUDGET, _SECONDS = whole(1, 10**18), POSITIVE._replace(metavar="SECONDS")
 
-LIVE_OPTIONS = ("out", "workers", "scheduler", "executor", "on_progress", "stop_when")
-"""Those that belong to one process, and so are not among a run's stored settings."""
+Function = TypeVar("Function", bound=Callable[..., Any])
+Names = str | Sequence[str] | None
+Odds = Mapping[str, float | str] | None
+Callback = Callable[[Any], object] | None
 
 
-_KINDS: tuple[tuple[str, Any, str], ...] = (
-    ("on_progress", Callable, "a function"),
-    ("stop_when", Callable, "a function"),
-    ("scheduler", str, "an address, such as tcp://127.0.0.1:8786"),
-    ("executor", Executor, "a concurrent.futures.Executor"),
-    ("optimizer", str, "a name"),
-    ("set", Mapping, "a dict: it must map params to values, such as {'units': 2}"),
+@dataclass(frozen=True)
+class Option:
+    group: str
+    kind: Kind
+    help: str
+    default: Any = None
+    _: KW_ONLY
+    stored: bool = True  # in a run's folder; if not, it belongs to one process
+    of: tuple[str, ...] = ()  # the only optimisers that take it
+
+
+_OPTIMIZER = kinds.having(
+    "NAME",
+    str,
+    "a name, or an object with init, ask and tell",
+    lambda value: isinstance(value, str) or callable(value) or hasattr(value, "ask"),
+)
+_FOLDER = instance("DIR", str | os.PathLike, "a folder for --out")
+_ADDRESS = instance("ADDRESS", str, "an address, such as tcp://127.0.0.1:8786")
+_EXECUTOR = instance(None, Executor, "a concurrent.futures.Executor")
+
+
+class DataOptions(TypedDict, total=False):
+    target: Annotated[Names, Option(MAIN, COLUMNS, "A column to predict; may be repeated.")]
+    sequence: Annotated[bool, Option(DATA, FLAG, "The table's rows are steps in time.", False)]
+    exclude: Annotated[Names, Option(DATA, COLUMNS, "A column not to use; may be repeated.")]
+    keep: Annotated[Names, Option(DATA, COLUMNS, "A column to use that would be left out.")]
+    job: Annotated[
+        str | None,
+        Option(
+            DATA,
+            choice("classification", "regression"),
+            "Overrides the guess of what the target is.",
+        ),
+    ]
+    strings: Annotated[
+        int | None,
+        Option(DATA, whole(1, 100_000), "Strings to draw from a named language. Default: 500."),
+    ]
+    seed: Annotated[int | None, Option(MAIN, whole(0), "Repeats a run. Default: a random one.")]
+
+
+class GrammarOptions(TypedDict, total=False):
+    set: Annotated[
+        Mapping[str, Any] | None, Option(GRAMMAR, kinds.PARAMS, "Sets a grammar's param.")
+    ]
+    max_nodes: Annotated[
+        int | None, Option(GRAMMAR, whole(1, MAX_NODES), "The cap on a tree's nodes. Default: 200.")
+    ]
+
+
+class SampleOptions(DataOptions, GrammarOptions, total=False):
+    count: Annotated[int, Option(MAIN, whole(1), "Networks to draw.", 1)]
+
+
+class ResumeOptions(TypedDict, total=False):
+    time: Annotated[float | None, Option(MAIN, _SECONDS, "A budget in time.")]
+    generations: Annotated[int | None, Option(BUDGETS, _BUDGET, "Generations in all.")]
+    evaluations: Annotated[int | None, Option(BUDGETS, _BUDGET, "Weight vectors scored in all.")]
+    steps: Annotated[int | None, Option(BUDGETS, _BUDGET, "Network steps in all.")]
+    no_stop: Annotated[bool, Option(BUDGETS, FLAG, "Go on when solved or stagnant.", False)]
+    optimizer: Annotated[
+        Any,
+        Option(WEIGHTS, _OPTIMIZER, "gaussian, cma, bptt, or your own as file.py:name.", "auto"),
+    ]
+    workers: Annotated[
+        int | None, Option(WORK, whole(1, 1_024), "Threads. Default: one a core.", stored=False)
+    ]
+    scheduler: Annotated[
+        str | None,
+        Option(WORK, _ADDRESS, "A Dask scheduler, on a network that you trust.", stored=False),
+    ]
+    executor: Annotated[
+        Executor | None, Option(WORK, _EXECUTOR, "Any concurrent.futures.Executor.", stored=False)
+    ]
+    on_progress: Annotated[
+        Callback,
+        Option(
+            WORK, kinds.FUNCTION, "Called with a `Progress` after each generation.", stored=False
+        ),
+    ]
+    stop_when: Annotated[
+        Callback,
+        Option(WORK, kinds.FUNCTION, "Called likewise; a true answer ends the run.", stored=False),
+    ]
+
+
+class RunOptions(DataOptions, ResumeOptions, total=False):
+    out: Annotated[
+        str | os.PathLike[str] | None, Option(MAIN, _FOLDER, "The run's folder.", stored=False)
+    ]
+    data_seed: Annotated[
+        int | None, Option(DATA, whole(0), "Splits or draws the data. Default: the seed.")
+    ]
+    sigma: Annotated[
+        float | None,
+        Option(
+            WEIGHTS, POSITIVE, "For gaussian and cma, the size of a step.", of=("gaussian", "cma")
+        ),
+    ]
+    elite: Annotated[
+        int | None,
+        Option(
+            WEIGHTS, whole(1), "For gaussian, the vectors kept. Default: a fifth.", of=("gaussian",)
+        ),
+    ]
+    learning_rate: Annotated[
+        float | None,
+        Option(WEIGHTS, POSITIVE, "For bptt. Default: 0.01, or 0.2 with sgd.", of=("bptt",)),
+    ]
+    truncation: Annotated[
+        int | None,
+        Option(WEIGHTS, _BUDGET, "For bptt, the steps unfolded. Default: 10.", of=("bptt",)),
+    ]
+    sgd: Annotated[
+        bool, Option(WEIGHTS, FLAG, "For bptt: plain descent, not Adam.", False, of=("bptt",))
+    ]
+    no_restarts: Annotated[bool, Option(WEIGHTS, FLAG, "Never restart stagnant weights.", False)]
+
+
+class EvolveOptions(RunOptions, GrammarOptions, total=False):
+    max_neurons: Annotated[
+        int | None,
+        Option(GRAMMAR, whole(1, MAX_NEURONS), "The cap on a network's neurons. Default: 1,000."),
+    ]
+    max_connections: Annotated[
+        int | None,
+        Option(GRAMMAR, whole(1, MAX_CONNECTIONS), "The cap on its connections. Default: 20,000."),
+    ]
+    population: Annotated[
+        int | None, Option(SEARCH, whole(2, 10_000), "Trees in a generation.", 16)
+    ]
+    crossover: Annotated[
+        float, Option(SEARCH, kinds.PROBABILITY, "The probability that a child is a cross.", 0.0)
+    ]
+    adaptation: Annotated[
+        str,
+        Option(
+            SEARCH, choice("fixed", "schedule", "learned"), "The operators' probabilities.", "fixed"
+        ),
+    ]
+    scale_odds: Annotated[Odds, Option(SEARCH, ODDS, "Favours coarse, medium or fine changes.")]
+    symbol_odds: Annotated[Odds, Option(SEARCH, ODDS, "Favours changes at a symbol.")]
+    transmission: Annotated[
+        str,
+        Option(
+            SEARCH,
+            choice("off", "parents", "population"),
+            "Whose weights a child gets.",
+            "population",
+        ),
+    ]
+    selection: Annotated[
+        str,
+        Option(
+            SEARCH, choice("fitness", "nsga2"), "Of survivors; nsga2 counts size too.", "fitness"
+        ),
+    ]
+    random_search: Annotated[
+        bool, Option(SEARCH, FLAG, "The baseline: draw every tree anew.", False)
+    ]
+
+
+class TrainOptions(RunOptions, total=False):
+    fresh: Annotated[bool, Option(MAIN, FLAG, "Start from new weights, not the file's.", False)]
+    population: Annotated[
+        int | None, Option(WEIGHTS, whole(1, 100_000), "Weight vectors in a generation.")
+    ]
+
+
+class SeriesOptions(TypedDict, total=False):
+    """Apart from the others, since it changes the type of the result."""
+
+    runs: Annotated[
+        int | None, Option(BUDGETS, whole(1, MOST_RUNS), "So many runs, with independent seeds.")
+    ]
+
+
+class Options(EvolveOptions, TrainOptions, SampleOptions, SeriesOptions):
+    """Those of any verb, once they are checked and have their defaults."""
+
+
+EVOLVE, TRAIN, RESUME = (
+    (each, SeriesOptions) for each in (EvolveOptions, TrainOptions, ResumeOptions)
 )
 
 
-def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:
-    """Refuse anything but None and whole numbers in the range."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if value is not None and not (whole and least <= int(value) <= most):  # type: ignore[call-overload]
-        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise NgageError(f"{name} must be a whole number {bounds}, not {value!r}")
+def declared(*holders: type) -> dict[str, Option]:
+    """By name, in the order of their groups."""
+    found = {
+        name: hint.__metadata__[0]
+        for each in holders
+        for name, hint in each.__annotations__.items()
+    }
+    return dict(sorted(found.items(), key=lambda item: GROUPS.index(item[1].group)))
 
 
-def _check_positive(name: str, value: object) -> None:
-    real = isinstance(value, Real) and not isinstance(value, bool)
-    if value is not None and not (real and 0 < value <= sys.float_info.max):  # type: ignore[operator]
-        raise NgageError(f"{name} must be a finite number above 0, not {value!r:.60}")
+def checked(given: Mapping[str, Any], *holders: type) -> Options:
+    """An option that is None or absent takes its default; for the seed, that is a random one."""
+    known = declared(*holders)
+    for name in given.keys() - known.keys():
+        raise NgageError(f"unknown option '{name}'{suggestion(name, known)}")
+    options = {
+        name: option.default
+        if given.get(name) is None
+        else option.kind.check(flag(name)[2:], given[name])
+        for name, option in known.items()
+    }
+    if options.get("seed", 0) is None:
+        options["seed"] = secrets.randbelow(2**32)
+    if options.get("scheduler") is not None and options["executor"]:
+        raise NgageError("give a scheduler or an executor, not both")
+    if options.get("random_search"):
+        for name in changed(options).keys() & declared(EvolveOptions).keys():
+            if known[name].group == SEARCH and name not in (
+                "population",
+                "selection",
+                "random_search",
+            ):
+                raise NgageError(
+                    f"--random-search breeds no children, so {flag(name)} has no use; drop one"
+                )
+    return cast(Options, options)
 
 
-def choose_threads(workers: int | None) -> int:
-    check_whole("workers", workers, 1, _MOST_WORKERS)
-    if workers:
-        return int(workers)
-    from joblib import cpu_count  # it knows the affinity, and a container's quota
-
-    return int(cpu_count())
-
-
-def choose_seed(seed: int | None) -> int:
-    check_whole("seed", seed, 0)
-    return secrets.randbelow(2**32) if seed is None else int(seed)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """What `evolve` and `train` share. docs/commands.md says what each means."""
-
-    target: Names = None
-    exclude: Names = None
-    keep: Names = None
-    job: str | None = None
-    sequence: bool = False
-    strings: int | None = None
-    seed: int
-    data_seed: int | None = None
-    runs: int | None = None
-    out: str | os.PathLike[str] | None = None
-    population: int | None = None
-    generations: int | None = None
-    evaluations: int | None = None
-    steps: int | None = None
-    time: float | None = None
-    no_stop: bool = False
-    optimizer: str = "auto"
-    sigma: float | None = None
-    elite: int | None = None
-    learning_rate: float | None = None
-    truncation: int | None = None
-    sgd: bool = False
-    no_restarts: bool = False
-    workers: int | None = None
-    scheduler: str | None = None
-    executor: Executor | None = None
-    on_progress: Callable[[Any], object] | None = None
-    stop_when: Callable[[Any], object] | None = None
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        """An option that is None takes its default; for the seed, that is a random one."""
-        names = [field.name for field in fields(cls)]
-        for name in given:
-            if name not in names:
-                raise NgageError(f"unknown option '{name}'{suggestion(name, names)}")
-        chosen = {name: value for name, value in given.items() if value is not None}
-        for name in ("target", "exclude", "keep"):  # one way to store what means the same
-            if isinstance(columns := chosen.get(name), list | tuple) and len(columns) < 2:
-                chosen[name] = columns[0] if columns else None
-        chosen["seed"] = choose_seed(given.get("seed"))
-        return cls(**chosen)
-
-    def __post_init__(self) -> None:
-        check_whole("data-seed", self.data_seed, 0)
-        check_whole("strings", self.strings, 1, MOST_STRINGS)
-        check_whole("generations", self.generations, 1, _MOST_BUDGET)
-        check_whole("evaluations", self.evaluations, 1, _MOST_BUDGET)
-        check_whole("steps", self.steps, 1, _MOST_BUDGET)
-        check_whole("workers", self.workers, 1, _MOST_WORKERS)
-        check_whole("elite", self.elite, 1)
-        check_whole("runs", self.runs, 1, MOST_RUNS)
-        for name, kind, what in _KINDS:
-            if (value := getattr(self, name, None)) is not None and not isinstance(value, kind):
-                raise NgageError(f"{name} must be {what}, not {value!r:.60}")
-        for flag in (field.name for field in fields(self) if field.type is bool):
-            if getattr(self, flag) not in (True, False):
-                raise NgageError(f"{flag} must be True or False, not {getattr(self, flag)!r:.60}")
-        if self.scheduler is not None and self.executor:
-            raise NgageError("give a scheduler or an executor, not both")
-        _check_positive("time", self.time)
-        _check_positive("sigma", self.sigma)
-        _check_positive("learning-rate", self.learning_rate)
-        check_whole("truncation", self.truncation, 1, _MOST_BUDGET)
-
-    @property
-    def task_seed(self) -> int:
-        return self.seed if self.data_seed is None else self.data_seed
-
-    @property
-    def has_budget(self) -> bool:
-        return any((self.generations, self.evaluations, self.steps, self.time))
+def changed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not as by default."""
+    known = declared(*(TRAIN if "fresh" in settings else EVOLVE))
+    unset: dict[str, tuple[Any, ...]] = {
+        name: (None, {}, option.default) for name, option in known.items()
+    }
+    unset["data_seed"] += (settings.get("seed"),)
+    return {
+        name: value
+        for name, value in settings.items()
+        if value not in unset.get(name, (None, False))
+    }
 
 
-@dataclass(frozen=True, kw_only=True)
-class EvolveOptions(Options):
-    population: int = 16
-    set: Params | None = None
-    max_nodes: int | None = None
-    max_neurons: int | None = None
-    max_connections: int | None = None
-    crossover: float | None = None
-    adaptation: str | None = None
-    scale_odds: Mapping[str, float | str] | None = None
-    symbol_odds: Mapping[str, float | str] | None = None
-    transmission: str | None = None
-    selection: str | None = None
-    random_search: bool = False
+def documented(*holders: type) -> Callable[[Function], Function]:
+    """Spell out a function's `**options` in its signature and its docstring, for `help`."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_whole("population", self.population, 2, _MOST_TREES)
-        for what, limit in Caps()._asdict().items():
-            check_whole(f"max-{what}", getattr(self, f"max_{what}"), 1, limit)
+    def decorate(function: Function) -> Function:
+        signature, options = inspect.signature(function), declared(*holders)
+        own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        added = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default)
+            for name, option in options.items()
+        )
+        function.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+        lines = "".join(f"\n{name}: {option.help}" for name, option in options.items())
+        function.__doc__ = (
+            inspect.cleandoc(function.__doc__ or "") + "\n" + textwrap.indent(lines, "  ")
+        )
+        return function
 
-
-@dataclass(frozen=True, kw_only=True)
-class TrainOptions(Options):
-    fresh: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_whole("population", self.population, 1, _MOST_VECTORS)
+    return decorate

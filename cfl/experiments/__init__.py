@@ -11,9 +11,11 @@ from cfl.experiments.journal import JOURNAL, Journal
 from cfl.experiments.laboratory import Findings, Laboratory
 from ngage.analysis.tabulation import dicts_as_csv
 from ngage.errors import NgageError, as_path, suggestion
-from ngage.options import MOST_RUNS, check_whole, choose_seed, choose_threads
+from ngage.option_kinds import check_whole
+from ngage.options import MOST_RUNS, RunOptions, checked
 from ngage.runs import Interrupted
 from ngage.runs.clock import Clock
+from ngage.runs.executors import choose_threads
 from ngage.runs.folder import RunFolder, claim, reopen
 from ngage.runs.manifest import Manifest
 
@@ -48,7 +50,7 @@ def reproduce(
     settings = {
         "command": f"reproduce {name}",
         "runs": int(runs or EXPERIMENTS[name][2]),
-        "seed": choose_seed(seed),
+        "seed": checked({"seed": seed}, RunOptions)["seed"],
         "single_round": single_round,
     }
     if out is None:
@@ -74,7 +76,7 @@ def _check(name: str, runs: int | None, workers: int | None) -> None:
     if name not in EXPERIMENTS:
         raise NgageError(f"unknown experiment '{name}'{suggestion(str(name), EXPERIMENTS)}")
     check_whole("runs", runs, 1, MOST_RUNS)
-    choose_threads(workers)
+    checked({"workers": workers}, RunOptions)
 
 
 def _perform(

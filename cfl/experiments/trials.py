@@ -1,6 +1,5 @@
 """Single runs with the paper's settings and its criterion of success: one perfect score."""
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -12,14 +11,16 @@ from cfl.experiments.laboratory import Laboratory
 from cfl.experiments.published import NETWORKS, SIGMAS
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.network import Network, file_format
-from ngage.optimizers.backprop import SGD_RATE, Backprop
+from ngage.optimizers.algorithm import Generations, Settings
+from ngage.optimizers.backprop import Backprop
+from ngage.optimizers.driver import Driver, Watcher
 from ngage.optimizers.gaussian import GaussianEA
-from ngage.optimizers.population import widen
+from ngage.optimizers.weights import widen
 from ngage.search.streams import stream
 
 MOST_GENERATIONS = 20_000
 MOST_STRINGS = 10_000
-BPTT_BATCH = Backprop.population  # runs that share the lanes of one vector
+BPTT_BATCH = 64  # runs that share the lanes of one vector
 _EPISODE_STEPS = 56  # about ten strings between tests of success
 
 
@@ -43,37 +44,45 @@ def _architecture(name: str, task: str) -> Network:
 
 
 @cache
-def _lessons(rounds: int) -> ZerosOnesOneHot:
+def _training_task(rounds: int) -> ZerosOnesOneHot:
     return ZerosOnesOneHot(rounds=rounds, episode_steps=_EPISODE_STEPS)
 
 
 def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Trial]:
     task = ZerosOnes(rounds=lab.rounds)
     network = _architecture(name, task.name)
-    ea = GaussianEA(population=100, elite=20, sigma=sigma, patience=math.inf, stop_at=task.goal)
+    settings = Settings(
+        population=100, generations=MOST_GENERATIONS, elite=20, sigma=sigma, stop_at=task.goal
+    )
     rng = stream(lab.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
-    state = ea.start(network, np.zeros(len(network.weights), bool), rng)
-    spell = ea.advance(state, network, task, MOST_GENERATIONS, lambda: False)
-    winner = network.with_weights(spell.weights) if spell.estimate >= task.goal else None
-    return [Trial(winner, spell.generations)]
+    best, score, effort = _from_scratch(
+        Driver("gaussian", GaussianEA, task, settings), network, rng
+    )
+    return [Trial(widen(network, best) if score >= task.goal else None, effort.generations)]
 
 
 def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
-    task = _lessons(lab.rounds)
+    task = _training_task(lab.rounds)
     network = _architecture(name, task.name)
-    strings_a_lesson = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
+    strings_an_episode = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
     trials = [Trial(None, MOST_STRINGS)] * BPTT_BATCH
 
-    def note_successes(lessons: int, population: np.ndarray, scores: np.ndarray) -> None:
+    def note_successes(episodes: int, population: np.ndarray, scores: np.ndarray) -> None:
         for run in np.flatnonzero(scores >= task.goal):
             if not trials[run].network:
-                winner = network.with_weights(widen(network, population[run]))
-                trials[run] = Trial(winner, lessons * strings_a_lesson)
+                winner = widen(network, population[run])
+                trials[run] = Trial(winner, episodes * strings_an_episode)
 
-    bptt = Backprop(
-        adam=False, rate=SGD_RATE, truncation=10, patience=math.inf, watch=note_successes
+    settings = Settings(
+        population=BPTT_BATCH, generations=int(MOST_STRINGS / strings_an_episode), sgd=True
     )
     rng = stream(lab.seed, NETWORKS.index(name), batch)
-    state = bptt.start(network, np.zeros(len(network.weights), bool), rng)
-    bptt.advance(state, network, task, int(MOST_STRINGS / strings_a_lesson), lambda: False)
+    _from_scratch(Driver("bptt", Backprop, task, settings), network, rng, note_successes)
     return trials
+
+
+def _from_scratch(
+    driver: Driver, network: Network, rng: np.random.Generator, watch: Watcher | None = None
+) -> Generations:
+    state = driver.start(network, np.zeros(len(network.weights), bool), rng).state
+    return driver.run(state, network, driver.settings.generations, lambda: False, watch)

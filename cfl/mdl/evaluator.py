@@ -10,6 +10,7 @@ from cfl.mdl.length_kernel import Contexts, Fits, Measure, ReadOut, measure
 from cfl.mdl.task import Text, prices
 from ngage.engine.batch import NARROW, prepare
 from ngage.engine.memory import aligned_zeros
+from ngage.engine.per_topology import per_topology
 from ngage.engine.randomness import Stream
 from ngage.engine.simd import Float32s
 from ngage.network import (
@@ -23,15 +24,14 @@ from ngage.network import (
     WeightKind,
     WeightSpec,
 )
+from ngage.tasks.evaluator import Evaluation
 
 _CACHED_FITS = 4_096
 
 
 class MdlEvaluator:
-    """Calling it also writes each vector's fitted read-out into that vector."""
-
     def __init__(self, topology: Topology, text: Text) -> None:
-        body, read_out = _split(topology)
+        body, read_out = split_read_out(topology)
         self.steps, symbols, features = len(text.symbols), len(topology.inputs), len(body.outputs)
         inputs = aligned_zeros(self.steps * symbols * NARROW)
         inputs.reshape(self.steps, symbols, NARROW)[np.arange(self.steps), text.symbols] = 1
@@ -59,22 +59,24 @@ class MdlEvaluator:
             *prices(topology),
             fits,
         )
-        fitted = set(read_out.indices.flat)
-        self.searched = [index for index in topology.trainable if index not in fitted]
 
     def extended(self, population: Float32s) -> Float32s:
         """With the two constants that the body's own neurons use."""
         return np.hstack([population, np.tile(np.array([0, 1], np.float32), (len(population), 1))])
 
-    def __call__(self, population: Float32s, stream: Stream, scores: Floats) -> int:
-        vectors = self.extended(population)
-        scores[:] = math.inf
-        measure(self.job, vectors, scores, True)
-        population[:], scores[:] = vectors[:, :-2], -scores
-        return len(population) * self.steps
+    def fit(self, population: Float32s) -> tuple[Float32s, Floats]:
+        """The vectors with their read-outs fitted, and minus their description lengths."""
+        vectors, lengths = self.extended(population), np.full(len(population), math.inf)
+        measure(self.job, vectors, lengths, True)
+        return vectors[:, :-2].copy(), -lengths
+
+    def __call__(self, population: Float32s, stream: Stream) -> Evaluation:
+        fitted, scores = self.fit(population)
+        return Evaluation(scores, len(population) * self.steps, fitted)
 
 
-def _split(topology: Topology) -> tuple[Topology, ReadOut]:
+@per_topology
+def split_read_out(topology: Topology) -> tuple[Topology, ReadOut]:
     """A body whose outputs are the read-out's features, and where the read-out's weights are.
 
     Outputs that are not plain sums of weights of their own are features as they stand.

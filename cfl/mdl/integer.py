@@ -3,91 +3,106 @@
 import math
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import ClassVar
 
 import numpy as np
 
-from cfl.mdl.integer_kernels import Moves, Walkers, walk
-from cfl.mdl.task import MdlTask
-from ngage.engine.batch import NARROW
-from ngage.engine.randomness import new_stream
+from cfl.mdl.evaluator import MdlEvaluator
+from cfl.mdl.integer_kernels import Moves, Walkers, accept, propose, walk
 from ngage.engine.simd import Float32s
-from ngage.network import Network, Topology, WeightKind
+from ngage.network import Floats, Mask, Topology
 from ngage.network.graphs import reachable
-from ngage.optimizers.population import initialise, widen
-from ngage.optimizers.protocol import GradientFree, Halt, Spell
-from ngage.tasks import Task
+from ngage.optimizers.algorithm import Algorithm, Arrays, Generations, Halt, State
+from ngage.optimizers.individual import Effort
+from ngage.optimizers.weights import initialise, kinds_of
+from ngage.tasks.protocol import HasReadOut
 
 _TEMPERATURES = (0.5, 4.0)
 _SECONDS_A_CALL = 0.02
 
 
-@dataclass(frozen=True, kw_only=True)
-class IntegerSearch(GradientFree):
+class IntegerSearch(Algorithm):
     """Walkers at a range of temperatures: the warm cross plateaus, and the cold trim weights.
 
     Real weights outside the read-out take Gaussian steps, so any grammar can use it.
     """
 
-    name: ClassVar[str] = "integer"
-    population: int = NARROW
-    patience: float = 300  # flat generations before a walker restarts; infinity for none
-    spell: int = 100
+    scores_only, independent = False, True
 
-    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> Walkers:
-        vectors = initialise(network, known, self.population + 1, 0.3, rng)
-        lengths, records = np.full((2, self.population + 1), math.inf)
-        return Walkers(vectors, lengths, records, np.zeros(self.population), new_stream(rng))
+    def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
+        count = self.settings.population
+        vectors = initialise(self.network, known, count + 1, 0.3, rng)
+        return {
+            "vectors": vectors,
+            "lengths": np.full(count + 1, math.inf),
+            "allowed": np.full(count, math.inf),
+        }
 
-    def advance(
-        self, state: Walkers, network: Network, task: Task, generations: int, halt: Halt
-    ) -> Spell:
-        assert isinstance(task, MdlTask)
-        evaluator = task.evaluator(network.topology, self.population)
-        moves = self._moves(network.topology, evaluator.searched)
-        walkers = state._replace(vectors=evaluator.extended(state.vectors))
-        walk(moves, walkers, evaluator.job, 0)  # compiles
+    def ask(self, state: State) -> Float32s:
+        proposals = state.arrays["vectors"][:-1].copy()
+        if self._searched:
+            propose(self._moves, _walkers(state), proposals)
+        return proposals
+
+    def tell(self, state: State, population: Float32s, scores: Floats) -> None:
+        accept(_walkers(state), population, -scores)
+
+    def restart(self, state: State, stale: Mask) -> None:
+        state.arrays["lengths"][:-1][stale] = math.nan
+
+    def fused(self, state: State, generations: int, halt: Halt) -> Generations | None:
+        if not isinstance(evaluator := self.evaluator, MdlEvaluator):
+            return None
+        vectors, restart_after = state.arrays["vectors"], float(self.settings.restart_after)
+        walkers = _walkers(state)._replace(vectors=evaluator.extended(vectors))
+        walk(self._moves, walkers, evaluator.job, 0, restart_after)  # compiles
         stride, walked = 1, 0
-        while evaluator.searched and walked < generations and not (walked and halt()):
+        while self._searched and walked < generations and not (walked and halt()):
             todo, started = min(stride, generations - walked), time.perf_counter()
-            walk(moves, walkers, evaluator.job, todo)
+            walk(self._moves, walkers, evaluator.job, todo, restart_after)
             walked += todo
             # Fits vary too much in cost to foresee. The stride changes nothing in the walk.
             stride *= 2 if time.perf_counter() - started < _SECONDS_A_CALL else 1
 
-        state.vectors[:] = walkers.vectors[:, :-2]
-        best, score = state.vectors[-1:].copy(), np.empty(1)
-        evaluator(best, state.stream, score)
-        if idle := _idle_weights(network.topology, best[0], evaluator.searched):
+        vectors[:] = walkers.vectors[:, :-2]
+        best, score = evaluator.fit(vectors[-1:])
+        if idle := _idle_weights(self.network.topology, best[0], self._searched):
             best[0, idle] = 0
-            evaluator(best, state.stream, score)
-        # With nothing to search, the one fit is all that a spell can do.
-        done, evaluations = (
-            (walked, walked * self.population) if evaluator.searched else (generations, 1)
-        )
-        weights, estimate = widen(network, best[0]), float(score[0])
-        return Spell(state, weights, estimate, done, evaluations, evaluations * evaluator.steps)
+            best, score = evaluator.fit(best)
+        # With nothing to search, the one fit is all that a round can do.
+        evaluations = walked * self.settings.population or 1
+        effort = Effort(walked or generations, evaluations, evaluations * evaluator.steps)
+        return Generations(best[0], float(score[0]), effort)
 
-    def _moves(self, topology: Topology, searched: list[int]) -> Moves:
+    @cached_property
+    def _searched(self) -> list[int]:
+        topology, task = self.network.topology, self.task
+        fitted = task.fitted_weights(topology) if isinstance(task, HasReadOut) else set()
+        return [index for index in topology.trainable if index not in fitted]
+
+    @cached_property
+    def _moves(self) -> Moves:
+        topology = self.network.topology
         feeds = {neuron.bias: index for index, neuron in enumerate(topology.neurons)}
         feeds |= {weight: target for target, _, weight in topology.connections}
         groups: dict[int, list[int]] = defaultdict(list)
-        for weight in searched:
+        for weight in self._searched:
             groups[feeds[weight]].append(weight)
-        specs = topology.specs
-        with np.errstate(over="ignore"):
-            low, high = np.array([spec[1:] for spec in specs], np.float32).reshape(-1, 2).T.copy()
+        kinds = kinds_of(topology)
         return Moves(
             np.array(list(chain(*groups.values())), np.int64),
             np.cumsum([0, *map(len, groups.values())], dtype=np.int64),
-            np.array([spec.kind is WeightKind.INT for spec in specs], bool),
-            low,
-            high,
-            np.geomspace(*_TEMPERATURES, self.population),
-            float(self.patience),
+            kinds.integer,
+            kinds.low,
+            kinds.high,
+            np.geomspace(*_TEMPERATURES, self.settings.population),
         )
+
+
+def _walkers(state: State) -> Walkers:
+    own = (state.arrays[name] for name in Walkers._fields[:3])
+    return Walkers._make([*own, state.levels, state.flat, state.stream])
 
 
 def _idle_weights(topology: Topology, vector: Float32s, searched: list[int]) -> list[int]:

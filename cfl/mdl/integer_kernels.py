@@ -12,6 +12,7 @@ from ngage.engine.program import Indices
 from ngage.engine.randomness import Stream, below, normal, uniform
 from ngage.engine.simd import Float32s
 from ngage.network import Floats
+from ngage.optimizers.stagnation_kernels import note_score
 
 _REAL_STEP = 0.3
 
@@ -23,16 +24,16 @@ class Moves(NamedTuple):
     low: Float32s
     high: Float32s
     temperatures: Floats  # of each walker, in bits
-    patience: float
 
 
 class Walkers(NamedTuple):
     """The last row of `vectors` and `lengths` is no walker, but the best that any has found."""
 
     vectors: Float32s
-    lengths: Floats
-    records: Floats  # each one's shortest since it last started
-    flat: Floats  # generations since then
+    lengths: Floats  # NaN for a walker that is to restart
+    allowed: Floats  # the longest length at which each one's proposal is accepted
+    levels: Floats
+    flat: Floats
     stream: Stream
 
 
@@ -71,31 +72,48 @@ def _move(moves: Moves, vector: Float32s, stream: Stream) -> None:
 
 
 @kernel()
-def walk(moves: Moves, walkers: Walkers, job: Measure, generations: int) -> None:
-    vectors, lengths, records, flat, stream = walkers
-    count = len(vectors) - 1
-    proposals, allowed = vectors[:count].copy(), np.empty(count)
-    for _ in range(generations):
-        for walker in range(count):
-            if flat[walker] >= moves.patience:
-                # Every other walker goes to the best, to polish it; the rest start afresh.
-                copy_vector(vectors[count], vectors[walker])
-                if walker % 2:
-                    _redraw(moves, vectors[walker], 0, len(moves.weights), stream)
-                lengths[walker], records[walker], flat[walker] = math.inf, math.inf, 0
-            copy_vector(vectors[walker], proposals[walker])
-            if lengths[walker] < math.inf or flat[walker]:
-                _move(moves, proposals[walker], stream)
-            # Metropolis's rule, drawn first so that hopeless proposals need no fit.
-            allowed[walker] = lengths[walker] - moves.temperatures[walker] * math.log1p(
-                -uniform(stream)
-            )
-        measure(job, proposals, allowed, False)
-        for walker in range(count):
-            length = allowed[walker]
-            flat[walker] = 0 if length < records[walker] else flat[walker] + 1
-            if length < math.inf:
-                records[walker] = min(length, records[walker])
-                for keeper in (walker, count if length < lengths[count] else walker):
-                    copy_vector(proposals[walker], vectors[keeper])
-                    lengths[keeper] = length
+def propose(moves: Moves, walkers: Walkers, proposals: Float32s) -> None:
+    vectors, lengths, allowed, _, flat, stream = walkers
+    for walker in range(len(proposals)):
+        if math.isnan(lengths[walker]):
+            # Every other walker goes to the best, to polish it; the rest start afresh.
+            copy_vector(vectors[-1], vectors[walker])
+            if walker % 2:
+                _redraw(moves, vectors[walker], 0, len(moves.weights), stream)
+            lengths[walker] = math.inf
+        copy_vector(vectors[walker], proposals[walker])
+        if lengths[walker] < math.inf or flat[walker]:
+            _move(moves, proposals[walker], stream)
+        # Metropolis's rule, drawn first so that hopeless proposals need no fit.
+        allowed[walker] = lengths[walker] - moves.temperatures[walker] * math.log1p(
+            -uniform(stream)
+        )
+
+
+@kernel()
+def accept(walkers: Walkers, proposals: Float32s, found: Floats) -> None:
+    vectors, lengths, best = walkers.vectors, walkers.lengths, len(proposals)
+    for walker, length in enumerate(found):
+        if length < math.inf and length <= walkers.allowed[walker]:
+            for holder in (walker, best if length < lengths[best] else walker):
+                copy_vector(proposals[walker], vectors[holder])
+                lengths[holder] = length
+
+
+@kernel()
+def walk(
+    moves: Moves, walkers: Walkers, job: Measure, generations: int, restart_after: float
+) -> None:
+    vectors, lengths, allowed, levels, flat, _ = walkers
+    proposals, found = vectors[:-1].copy(), np.empty(len(allowed))
+    for _generation in range(generations):
+        for walker in range(len(flat)):
+            if flat[walker] >= restart_after:
+                lengths[walker], levels[walker], flat[walker] = math.nan, -math.inf, 0
+        propose(moves, walkers, proposals)
+        for walker in range(len(flat)):
+            found[walker] = allowed[walker]
+        measure(job, proposals, found, False)
+        for walker in range(len(flat)):
+            note_score(levels, flat, walker, -found[walker])
+        accept(walkers, proposals, found)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network, Topology, WeightKind
-from ngage.tasks.protocol import Pace, Task
+from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
     from cfl.mdl.evaluator import MdlEvaluator
@@ -69,9 +69,6 @@ class MdlTask(Task):
     """Inputs are one-hot and outputs are logits. Each string starts from the initial state."""
 
     activation = Activation.LINEAR
-    optimizer = "integer"
-    patience = 20
-    pace = Pace(vectors=32, spell=20, restart_after=100)  # for optimisers that fit every vector
 
     def __init__(self, name: str, strings: Iterable[Sequence[int]], symbols: int) -> None:
         self.name, self.text = name, Text.of(strings)
@@ -86,6 +83,11 @@ class MdlTask(Task):
         from cfl.mdl.evaluator import MdlEvaluator
 
         return MdlEvaluator(topology, self.text)
+
+    def fitted_weights(self, topology: Topology) -> set[int]:
+        from cfl.mdl.evaluator import split_read_out
+
+        return set(split_read_out(topology)[1].indices.ravel().tolist())
 
     def score(self, network: Network) -> float:
         return -(network_bits(network) + self.corpus_bits(network))

@@ -7,6 +7,7 @@ from typer import Argument, Option
 import ngage
 from ngage.cli import parameters as p
 from ngage.errors import NgageError, counted
+from ngage.options import DataOptions, SampleOptions, declared
 from ngage.storage import to_json
 
 
@@ -32,32 +33,22 @@ def grammars(
             print(f"{listed:<10} {description}")
 
 
+@p.taking(SampleOptions, only={*declared(DataOptions), "set"} - {"seed"})
 def check(
     grammar: p.GrammarArgument,
     task: Annotated[
         str | None, Option(metavar="TASK", help="Also check that it suits this task.")
     ] = None,
-    target: p.Target = None,
-    exclude: p.Exclude = None,
-    keep: p.Keep = None,
-    job: p.Job = None,
-    sequence: p.Sequence = False,
-    strings: p.Strings = None,
-    set: p.Set = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Check a grammar, and point at each fault."""
-    about: dict[str, Any] = {"target": target, "exclude": exclude, "keep": keep, "job": job}
-    about |= {"sequence": sequence, "strings": strings}
-    for name in (
-        name
-        for name, value in about.items()
-        if task is None and value is not None and value is not False
-    ):
+    params = options.pop("set", None)
+    for name in options if task is None else ():
         raise NgageError(f"--{name} describes a task, so give --task too")
-    loaded = ngage.Grammar.load(grammar, set=p.params(set))
+    loaded = ngage.Grammar.load(grammar, set=params)
     if task is not None:
-        next(ngage.sample(loaded, task, seed=0, **about))
+        next(ngage.sample(loaded, task, seed=0, **options))
     rules, params = len(loaded.rules), list(loaded.params)
     if as_json:
         print(to_json({"ok": True, "start": loaded.start, "rules": rules, "params": params}))
@@ -66,35 +57,15 @@ def check(
         print(f"{grammar}: ok ({counted(rules, 'rule')}, start {loaded.start}{listed})")
 
 
+@p.taking(SampleOptions)
 def sample(
     grammar: p.GrammarArgument,
     task: p.Task = "0n1n",
-    target: p.Target = None,
-    exclude: p.Exclude = None,
-    keep: p.Keep = None,
-    job: p.Job = None,
-    sequence: p.Sequence = False,
-    count: Annotated[int, Option(metavar="N", help="How many.")] = 1,
-    seed: p.Seed = None,
-    set: p.Set = None,
-    max_nodes: p.MaxNodes = None,
     as_json: Annotated[
         bool, Option("--json", help="Changes nothing: the output is JSON anyway.")
     ] = False,
+    **options: Any,
 ) -> None:
     """Print random networks of a grammar, as JSON, one a line."""
-    params = p.params(set)
-    for network in ngage.sample(
-        grammar,
-        task,
-        target=target,
-        exclude=exclude,
-        keep=keep,
-        job=job,
-        sequence=sequence,
-        count=count,
-        seed=seed,
-        set=params,
-        max_nodes=max_nodes,
-    ):
+    for network in ngage.sample(grammar, task, **options):
         print(to_json(network.to_dict()))

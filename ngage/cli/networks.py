@@ -4,28 +4,30 @@ import csv
 import functools
 import re
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import ngage
 from ngage.cli import parameters as p
+from ngage.options import DataOptions
 from ngage.storage import to_json
 
 _FORMULA = re.compile(r"(?![+-]?[\d.,]+$)[=+\-@\t\r]")
 
 
+@p.taking(DataOptions, only=["target"])
 def assess(
     network: p.NetworkArgument,
     task: p.OwnTask = None,
-    target: p.Target = None,
     up_to: Annotated[
         int | None, Option(metavar="N", help="The largest count to try. Default: 1000.")
     ] = None,
     as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Find how far a network generalises."""
-    assessment = ngage.assess(network, task, target=target, up_to=up_to)
+    assessment = ngage.assess(network, task, up_to=up_to, **options)
     print(to_json(assessment.to_dict()) if as_json else assessment.summary)
 
 

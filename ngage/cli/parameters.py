@@ -1,15 +1,15 @@
-"""The arguments and options that commands share. The library checks their values."""
+"""The arguments that commands share, and the library's options as those of a command."""
 
+import functools
+import inspect
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from ngage.errors import NgageError
-
-
-def _option(flag: str, metavar: str | None, text: str) -> Any:
-    return Option(flag, metavar=metavar, help=text, show_default=False)
-
+from ngage import options
+from ngage.errors import NgageError, flag
 
 GrammarArgument = Annotated[
     str, Argument(metavar="GRAMMAR", help="A .ag file, or a bundled name such as scn.")
@@ -20,100 +20,69 @@ NetworkArgument = Annotated[
 FolderArgument = Annotated[str, Argument(metavar="DIR", help="A run's folder.")]
 Task = Annotated[str, Option("--task", metavar="TASK", help="What the network must do.")]
 OwnTask = Annotated[
-    str | None, _option("--task", "TASK", "Default: the one that the network learned.")
+    str | None, Option("--task", metavar="TASK", help="Default: the network's own.")
 ]
-Target = Annotated[
-    list[str] | None, _option("--target", "COLUMN", "A column to predict; may be repeated.")
-]
-Exclude = Annotated[
-    list[str] | None, _option("--exclude", "COLUMN", "A column not to use; may be repeated.")
-]
-Keep = Annotated[
-    list[str] | None, _option("--keep", "COLUMN", "A column to use that would be left out.")
-]
-Job = Annotated[
-    str | None, _option("--job", "JOB", "classification or regression. Default: a guess.")
-]
-DataSeed = Annotated[
-    int | None, _option("--data-seed", "N", "Splits or draws the data. Default: the seed.")
-]
-Sequence = Annotated[bool, _option("--sequence", None, "The table's rows are steps in time.")]
-Strings = Annotated[int | None, _option("--strings", "N", "Drawn from a language. Default: 500.")]
-Seed = Annotated[int | None, _option("--seed", "N", "Repeats a run. Default: a random one.")]
-Set = Annotated[list[str] | None, _option("--set", "NAME=VALUE", "Sets a param; may be repeated.")]
-Json = Annotated[bool, _option("--json", None, "Print only JSON on standard output.")]
-Out = Annotated[
-    str | None, _option("--out", "DIR", "The run's folder. Default: a new one in runs/.")
-]
-Trees = Annotated[int | None, _option("--population", "N", "Trees in a generation. Default: 16.")]
-Vectors = Annotated[int | None, _option("--population", "N", "Weight vectors in a generation.")]
-Generations = Annotated[int | None, _option("--generations", "N", "A budget in generations.")]
-Evaluations = Annotated[
-    int | None, _option("--evaluations", "N", "A budget in weight vectors scored.")
-]
-Steps = Annotated[int | None, _option("--steps", "N", "A budget in network steps.")]
-Time = Annotated[float | None, _option("--time", "SECONDS", "A budget in time.")]
-NoStop = Annotated[bool, _option("--no-stop", None, "Go on when solved or no longer improving.")]
-Optimizer = Annotated[
-    str | None, _option("--optimizer", "NAME", "For the weights. Default: the task's best.")
-]
-Sigma = Annotated[float | None, _option("--sigma", "S", "The size of a mutation.")]
-Elite = Annotated[
-    int | None, _option("--elite", "N", "Weight vectors that are kept. Default: a fifth.")
-]
-LearningRate = Annotated[
-    float | None, _option("--learning-rate", "R", "For bptt. Default: 0.01, or 0.2 with --sgd.")
-]
-Truncation = Annotated[
-    int | None, _option("--truncation", "N", "Steps that bptt unfolds. Default: 10.")
-]
-Sgd = Annotated[bool, _option("--sgd", None, "For bptt: plain gradient descent, not Adam.")]
-NoRestarts = Annotated[bool, _option("--no-restarts", None, "Never restart stagnant weights.")]
-Fresh = Annotated[bool, _option("--fresh", None, "Start from new weights, not the file's.")]
-Workers = Annotated[int | None, _option("--workers", "N", "Threads. Default: one a core.")]
-Scheduler = Annotated[
-    str | None, _option("--scheduler", "ADDRESS", "A Dask scheduler, on a network that you trust.")
-]
-Runs = Annotated[int | None, _option("--runs", "N", "So many runs, with independent seeds.")]
-Crossover = Annotated[
-    float | None, _option("--crossover", "P", "The probability of crossover. Default: 0.")
-]
-Adaptation = Annotated[
-    str | None,
-    _option("--adaptation", "HOW", "Operators' probabilities: fixed (default), schedule, learned."),
-]
-ScaleOdds = Annotated[
-    list[str] | None,
-    _option("--scale-odds", "SCALE=N", "Favours coarse, medium or fine changes. Default: 1 each."),
-]
-SymbolOdds = Annotated[
-    list[str] | None,
-    _option("--symbol-odds", "SYMBOL=N", "Favours changes at a symbol. Default: 1 each."),
-]
-Transmission = Annotated[
-    str | None,
-    _option("--transmission", "FROM", "Children's weights: off, parents, population (default)."),
-]
-Selection = Annotated[
-    str | None, _option("--selection", "BY", "Survivors: fitness (default), or nsga2 for size too.")
-]
-RandomSearch = Annotated[
-    bool, _option("--random-search", None, "The baseline: draw every new tree from the grammar.")
-]
-MaxNodes = Annotated[int | None, _option("--max-nodes", "N", "The cap on a tree. Default: 200.")]
-MaxNeurons = Annotated[int | None, _option("--max-neurons", "N", "Default: 1000.")]
-MaxConnections = Annotated[int | None, _option("--max-connections", "N", "Default: 20000.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+
+Command = Callable[..., None]
 
 
-def params(
-    settings: list[str] | None, flag: str = "--set", example: str = "units=2"
-) -> dict[str, str]:
-    """The values of a repeated NAME=VALUE option as a dict."""
+def taking(*holders: type, only: Collection[str] | None = None) -> Callable[[Command], Command]:
+    """Give a command the options of these holders. Its `**options` gets those that are set."""
+    known = options.declared(*holders)
+    shown = {n: o for n, o in known.items() if o.kind.typed and (only is None or n in only)}
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def parsed(**given: Any) -> None:
+            for name, option in shown.items():
+                if (value := given.pop(name)) is not None and value is not False:
+                    given[name] = _pairs(name, value) if option.kind.typed is dict else value
+            command(**given)
+
+        *own, _ = inspect.signature(command).parameters.values()
+        added = (_parameter(name, option) for name, option in shown.items())
+        parsed.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        return parsed
+
+    return decorate
+
+
+def _parameter(name: str, option: options.Option) -> inspect.Parameter:
+    typed = list[str] if option.kind.typed is dict else option.kind.typed
+    told = option.default is not None and typed is not bool
+    declaration = Option(
+        flag(name),
+        metavar=option.kind.metavar,
+        help=option.help + f" Default: {option.default}." * told,
+        rich_help_panel=option.group,
+    )
+    hint, unset = (bool, False) if typed is bool else (typed | None, None)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=unset, annotation=Annotated[hint, declaration]
+    )
+
+
+def _pairs(option: str, settings: list[str]) -> dict[str, str]:
     found: dict[str, str] = {}
-    for setting in settings or ():
+    for setting in settings:
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise NgageError(f"{flag} takes NAME=VALUE, such as {example}, not '{setting}'")
+            raise NgageError(f"{flag(option)} takes NAME=VALUE, not '{setting}'")
         if found.setdefault(name, value) != value:
-            raise NgageError(f"{flag} gives '{name}' two values, {found[name]} and {value}")
+            raise NgageError(f"{flag(option)} gives '{name}' two values, {found[name]} and {value}")
     return found
+
+
+class GroupedCommand(TyperCommand):
+    """Typer shows groups of options only through Rich, which takes too long to load."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[Any]] = {title: [] for title in ("Arguments", *options.GROUPS)}
+        for parameter in self.get_params(ctx):
+            usual = "Arguments" if parameter.param_type_name == "argument" else options.MAIN
+            if record := parameter.get_help_record(ctx):
+                groups[getattr(parameter, "rich_help_panel", None) or usual].append(record)
+        for title in filter(groups.__getitem__, groups):
+            with formatter.section(title):
+                formatter.write_dl(groups[title])

@@ -6,6 +6,7 @@ import typer
 
 import ngage
 from ngage.cli import analysis, folders, grammars, networks, searching
+from ngage.cli.parameters import GroupedCommand
 
 app = typer.Typer(
     add_completion=False,
@@ -32,18 +33,21 @@ def _top(
     """Evolve small neural networks from a grammar. Try: ngage evolve scn"""
 
 
-app.command("evolve")(searching.evolve)
-app.command("train")(searching.train)
-app.command("resume")(searching.resume)
-app.command("test")(networks.assess)
-app.command("predict")(networks.predict)
-app.command("export")(networks.export)
-app.command("analyze")(analysis.analyze)
-app.command("draw")(analysis.draw)
-app.command("prove")(analysis.prove)
-app.command("report")(folders.report)
-app.command("compare")(folders.compare)
-app.command("grammars")(grammars.grammars)
-app.command("check")(grammars.check)
-app.command("sample")(grammars.sample)
-app.command("reproduce")(searching.reproduce)
+for _name, _command in {
+    "evolve": searching.evolve,
+    "train": searching.train,
+    "resume": searching.resume,
+    "test": networks.assess,
+    "predict": networks.predict,
+    "export": networks.export,
+    "analyze": analysis.analyze,
+    "draw": analysis.draw,
+    "prove": analysis.prove,
+    "report": folders.report,
+    "compare": folders.compare,
+    "grammars": grammars.grammars,
+    "check": grammars.check,
+    "sample": grammars.sample,
+    "reproduce": searching.reproduce,
+}.items():
+    app.command(_name, cls=GroupedCommand)(_command)  # type: ignore[type-var]

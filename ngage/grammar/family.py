@@ -10,9 +10,9 @@ from typing import NamedTuple, Protocol
 
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.evaluation import Evaluator
-from ngage.grammar.limits import MAX_NODES
 from ngage.grammar.rules import Child, Gene, Read, Resolved, Rule, gene_key
 from ngage.grammar.values import Plain, show
+from ngage.limits import MAX_NODES
 from ngage.network import Activation
 from ngage.network.graphs import reachable
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ngage.grammar.builder import Builder, Refusal, unite
 from ngage.grammar.values import Link, NeuronId, Product, Set, Type, Weight, show
+from ngage.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS
 from ngage.network import Activation, WeightKind, WeightSpec
-from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS
 
 Sources = dict[Product, None]
 Site = tuple[int, int]  # a tree node, and a call within its rule

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from ngage.network.limits import MAX_CONNECTIONS, MAX_NEURONS
+from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 100
-MAX_NODES = 100_000
 # For evaluating one tree; it bounds the time and the memory. The builder defines the unit.
 MAX_WORK = 20_000_000
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ngage.errors import NgageError
+from ngage.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
 from ngage.network import fields
 from ngage.network.fields import field, listed, number, one_of, version, whole
-from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import TableEncoding
 from ngage.network.topology import Activation, Connection, Neuron, Source, Topology

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.network.limits import MAX_INTEGER_WEIGHT
+from ngage.limits import MAX_INTEGER_WEIGHT
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -1,131 +1,92 @@
 """Gradient descent on the weights of one topology: backpropagation, through time if need be."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import cast
 
 import numpy as np
 
 from ngage.engine.batch import NARROW, WIDE, lanes_for
-from ngage.engine.randomness import Stream, generator_from, new_stream
+from ngage.engine.randomness import generator_from
 from ngage.engine.simd import Float32s
-from ngage.errors import counted
-from ngage.network import Activation, Floats, Network, Topology, WeightKind
+from ngage.errors import NgageError, counted
+from ngage.network import Activation, Mask, Topology, WeightKind
 from ngage.network.graphs import reachable
-from ngage.optimizers.backprop_kernels import Descent, take_stock
-from ngage.optimizers.population import initialise, widen
-from ngage.optimizers.protocol import Halt, Spell
+from ngage.optimizers.algorithm import Algorithm, Arrays, Settings, State
+from ngage.optimizers.backprop_kernels import Descent
 from ngage.optimizers.trainer import Trainer
+from ngage.optimizers.weights import initialise
 from ngage.tasks import Task
-from ngage.tasks.examples import Examples
-from ngage.tasks.supervised import Supervised
+from ngage.tasks.protocol import HasExamples
 
 _FLAT = (Activation.STEP, Activation.FLOOR)
 _START_NOISE = 0.1
-ADAM_RATE, SGD_RATE = 0.01, 0.2
+_ADAM_RATE, _SGD_RATE = 0.01, 0.2
 
 
-@dataclass
-class State:
-    population: Float32s  # (learners, weights)
-    moments: Float32s  # (2, learners, weights)
-    levels: Floats  # each learner's best score since it last started
-    flat: np.ndarray  # generations since then
-    updates: int
-    stream: Stream
-    generation: int = 0
+class Backprop(Algorithm):
+    """Independent weight vectors, one to a lane; or one alone, whose lanes are its minibatch.
 
-
-@dataclass(frozen=True, kw_only=True)
-class Backprop:
-    """Independent learners, one to a lane; or one alone, whose lanes are its minibatch.
-
-    A generation shows each learner the task's `episodes`, and then scores it.
+    To ask is to show each vector a generation's episodes. The scores only decide restarts.
     """
 
-    name: ClassVar[str] = "bptt"
-    population: int = WIDE
-    adam: bool = True  # otherwise plain SGD
-    rate: float = ADAM_RATE
-    truncation: int = 10
-    interval: int = 1  # steps between updates
-    patience: float = 100  # flat generations before a learner restarts; infinity for none
-    spell: int = 20
-    # Called after each generation with its number in the spell, the learners and their scores.
-    watch: Callable[[int, Float32s, Floats], None] | None = None
+    scores_only, independent = False, True
+    _trainer: Trainer | None = None
 
-    def notes(self, topology: Topology) -> list[str]:
-        stuck = len(topology.trainable) - len(reached_by_gradient(topology))
-        if not stuck:
-            return []
+    def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
+        population = initialise(self.network, known, self.settings.population, _START_NOISE, rng)
+        moments = np.zeros((2, *population.shape), np.float32)
+        counts = {"updates": np.array(0), "generation": np.array(0)}
+        return {"population": population, "moments": moments, **counts}
+
+    def ask(self, state: State) -> Float32s:
+        arrays, settings = state.arrays, self.settings
+        if not self._trainer:
+            lanes = lanes_for(self.network.topology, settings.population, copies=2)
+            self._trainer = self._new_trainer(state, lanes)
+            self.steps = settings.population * self._trainer.steps
+        rate, decay = self._trainer.descent.rate, self._trainer.descent.decay
+        generation = int(arrays["generation"])
+        if settings.population == 1:  # the rate falls, so that a round ends free of minibatch noise
+            rate *= 1 - generation % settings.generations / settings.generations
+        if decay and not self._trainer.logits:  # a prior counts for less against a closer fit
+            decay *= max(0.0, min(1.0, -max(state.levels.tolist())))
+        parameters = arrays["population"], arrays["moments"], state.stream
+        arrays["updates"][()] = self._trainer(rate, decay, *parameters, int(arrays["updates"]))
+        arrays["generation"][()] = generation + 1
+        return arrays["population"]
+
+    def restart(self, state: State, stale: Mask) -> None:
+        nothing, rng = np.zeros(len(self.network.weights), bool), generator_from(state.stream)
+        state.arrays["population"][stale] = initialise(self.network, nothing, stale.sum(), 0, rng)
+        state.arrays["moments"][:, stale] = 0
+
+    def compile(self, state: State) -> None:
+        self.evaluator  # noqa: B018
+        for lanes in (NARROW, WIDE)[: self.settings.population]:  # other topologies may need either
+            self._new_trainer(state, lanes)
+
+    @classmethod
+    def check(cls, task: Task, settings: Settings) -> None:
+        if not isinstance(task, HasExamples):
+            raise NgageError(
+                f"the task {task.name} gives no examples with targets, so bptt cannot learn it"
+            )
+
+    @classmethod
+    def trainable(cls, topology: Topology) -> tuple[int, str | None]:
+        reached, count = len(reached_by_gradient(topology)), len(topology.trainable)
         note = (
-            f"{stuck} of {counted(len(topology.trainable), 'trainable weight')} get no gradient: "
+            f"{count - reached} of {counted(count, 'trainable weight')} get no gradient: "
             "they are integers, or reach the outputs only through step or floor, or not at all"
         )
-        return [note]
+        return reached, note if reached < count else None
 
-    def can_train(self, topology: Topology) -> bool:
-        return bool(reached_by_gradient(topology))
-
-    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> State:
-        population = initialise(network, known, self.population, _START_NOISE, rng)
-        moments = np.zeros((2, *population.shape), np.float32)
-        levels = np.full(self.population, -math.inf)
-        return State(population, moments, levels, np.zeros(self.population), 0, new_stream(rng))
-
-    def advance(
-        self, state: State, network: Network, task: Task, generations: int, halt: Halt
-    ) -> Spell:
-        topology, examples = network.topology, task.examples
-        assert examples
-        if isinstance(task, Supervised):
-            examples = task.drawn_examples(state.stream)
-        lanes = lanes_for(topology, self.population, copies=2)
-        evaluator = task.evaluator(topology, self.population)
-        level, stall = float(state.levels.max()), state.flat.max()
-        descent = self._descent(state, examples, level)
-        teach = Trainer(topology, examples, descent, lanes)
-        if not generations and self.population > 1:  # other topologies may need the other kernel
-            Trainer(topology, examples, descent, WIDE if lanes == NARROW else NARROW)
-        best, estimate, done = state.population[0].copy(), -math.inf, 0
-        scores, steps = np.empty(self.population), 0
-        take_stock(scores[:0], state.levels, state.flat)  # compiles
-        while done < generations and not (done and halt()):
-            if stall >= self.patience:
-                self._restart_stagnant(state, network)
-                level = float(state.levels.max())
-            descent = self._descent(state, examples, level)
-            state.updates = teach(
-                descent, state.population, state.moments, state.stream, state.updates
-            )
-            steps += (
-                evaluator(state.population, state.stream, scores) + self.population * teach.steps
-            )
-            leader, level, stall = take_stock(scores, state.levels, state.flat)
-            if scores[leader] >= estimate:
-                best, estimate = state.population[leader].copy(), float(scores[leader])
-            done, state.generation = done + 1, state.generation + 1
-            if self.watch:
-                self.watch(done, state.population, scores)
-        return Spell(state, widen(network, best), estimate, done, done * self.population, steps)
-
-    def _descent(self, state: State, examples: Examples, level: float) -> Descent:
-        """`level` is the highest of the learners'."""
-        rate, decay, pooled = float(self.rate), examples.decay, self.population == 1
-        if pooled:  # the rate falls over each spell, so that the spell ends free of minibatch noise
-            rate *= 1 - state.generation % self.spell / self.spell
-        if not examples.logits:  # a prior counts for less against a fit that leaves little noise
-            decay *= min(1.0, -level)
-        return Descent(self.adam, rate, max(0.0, decay), self.interval, self.truncation, pooled)
-
-    def _restart_stagnant(self, state: State, network: Network) -> None:
-        stagnant = state.flat >= self.patience
-        nothing_known, rng = np.zeros(len(network.weights), bool), generator_from(state.stream)
-        state.population[stagnant] = initialise(network, nothing_known, int(stagnant.sum()), 0, rng)
-        state.moments[:, stagnant] = 0
-        state.levels[stagnant], state.flat[stagnant] = -math.inf, 0
+    def _new_trainer(self, state: State, lanes: int) -> Trainer:
+        settings, examples = self.settings, cast(HasExamples, self.task).draw_examples(state.stream)
+        rate = float(settings.learning_rate or (_SGD_RATE if settings.sgd else _ADAM_RATE))
+        steps = settings.interval, settings.truncation
+        descent = Descent(not settings.sgd, rate, examples.decay, *steps, settings.population == 1)
+        return Trainer(self.network.topology, examples, descent, lanes)
 
 
 def reached_by_gradient(topology: Topology) -> set[int]:

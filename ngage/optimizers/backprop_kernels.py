@@ -17,7 +17,6 @@ from ngage.engine.program import Indices, Program
 from ngage.engine.randomness import Stream, below
 from ngage.engine.reverse import add_gradient, backward
 from ngage.engine.simd import Float32s, Rows, Vector, as_rows, skip, sqrt, stretched, where
-from ngage.network import Floats
 from ngage.tasks.examples import Examples
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba (2015)
@@ -250,16 +249,3 @@ def _descend_wide(training: TrainingData, parameters: Parameters, updates: int) 
 
 # By the number of learners in a block. Each is compiled only if it is used.
 DESCEND = {1: _descend_pooled, NARROW: _descend_narrow, WIDE: _descend_wide}
-
-
-@kernel()
-def take_stock(scores: Floats, levels: Floats, flat: Floats) -> tuple[int, float, float]:
-    """Note each learner's score. Gives the leader, the highest level and the longest stall."""
-    leader, highest, longest = 0, -math.inf, 0.0
-    for learner in range(len(scores)):
-        score = scores[learner] = -math.inf if math.isnan(scores[learner]) else scores[learner]
-        flat[learner] = 0 if score > levels[learner] else flat[learner] + 1
-        levels[learner] = max(score, levels[learner])
-        leader = learner if score > scores[leader] else leader
-        highest, longest = max(highest, levels[learner]), max(longest, flat[learner])
-    return leader, highest, longest

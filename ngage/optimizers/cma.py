@@ -1,146 +1,129 @@
-"""CMA-ES from the `cmaes` package, on the weights of one topology."""
+"""CMA-ES. Equations are numbered as in Hansen, "The CMA Evolution Strategy: A Tutorial" (2016)."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from cmaes import CMA, SepCMA
 
-from ngage.engine.randomness import Stream, generator_from, new_stream
-from ngage.engine.simd import Float32s
-from ngage.network import Floats, Network, WeightKind
-from ngage.optimizers.population import initialise, widen
-from ngage.optimizers.protocol import GradientFree, Halt, Spell
-from ngage.optimizers.scoring import score_generation
+from ngage.errors import NgageError
+from ngage.network import Floats
+from ngage.optimizers.algorithm import Arrays, Settings
+from ngage.optimizers.external import External
 from ngage.tasks import Task
 
-LEAST_POPULATION = 4  # with fewer, the library's learning rates are not defined
+LEAST_POPULATION = 4  # with fewer, the learning rates are not defined
 # Past this, a full covariance wakes the threads of BLAS, which would fight the workers.
 MOST_WEIGHTS_FULL = 25
-_LEAST_DIMENSIONS = 2  # spare ones stand for no weight
-_LARGEST = 1e30  # the library refuses values from 1e32 on
+_SMALLEST, _LARGEST = 1e-12, 1e30  # steps at which the distribution has collapsed or blown up
 
 
-# The library keeps what it learns in private attributes, and its own pickling rounds them.
-_LEARNED = {
-    "mean": "_mean",
-    "sigma": "_sigma",
-    "covariance": "_C",
-    "sigma_path": "_p_sigma",
-    "covariance_path": "_pc",
-    "recent_ranks": "_funhist_values",
-    "age": "_g",
-}
+class _Rates(NamedTuple):
+    weights: Floats  # by rank; those of the worse half are negative, or 0 for a diagonal
+    mu_eff: float
+    c_sigma: float
+    d_sigma: float
+    c_c: float
+    c_1: float
+    c_mu: float
 
 
-@dataclass
-class State:
-    mean: Floats
-    sigma: float
-    covariance: Floats  # with many weights, only its diagonal
-    sigma_path: Floats
-    covariance_path: Floats
-    recent_ranks: Floats
-    age: int  # generations since the last restart
-    stream: Stream
-    level: float = -math.inf  # the top score since then
-    flat: int = 0  # generations since that score
+@cache
+def _rates(n: int, size: int) -> _Rates:
+    """Equations 49 to 58. A diagonal learns (n + 2) / 3 times as fast (Ros and Hansen, 2008)."""
+    raw = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))
+    good, bad = raw.clip(0), raw.clip(None, 0)
+    mu_eff, mu_bad = (each.sum() ** 2 / (each**2).sum() for each in (good, bad))
+    speed = 1 if n <= MOST_WEIGHTS_FULL else (n + 2) / 3
+    c_1 = speed * 2 / ((n + 1.3) ** 2 + mu_eff)
+    c_mu = min(1 - c_1, speed * 2 * (mu_eff - 2 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
+    active = min(1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu))
+    weights = good / good.sum() - (speed == 1) * active * bad / bad.sum()
+    c_sigma = (mu_eff + 2) / (n + mu_eff + 5)
+    d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
+    c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)
+    return _Rates(weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CovarianceES(GradientFree):
+def _shaped(covariance: Floats, rows: Floats, power: float) -> Floats:
+    """Each row times a power of the covariance."""
+    if covariance.ndim == 1:
+        return np.asarray(rows * covariance.clip(_SMALLEST**2) ** power)
+    variances, axes = np.linalg.eigh(covariance)
+    return np.asarray(rows @ axes * variances.clip(_SMALLEST**2) ** power @ axes.T)
+
+
+@dataclass(frozen=True)
+class CmaEs:
     """A normal distribution learns its mean and shape; with many weights, only its diagonal."""
 
-    name: ClassVar[str] = "cma"
-    population: int = 32
-    sigma: float = 1.0  # at the start; it adapts
-    patience: float = 50  # flat generations before a restart; infinity for none
-    stop_at: float = math.inf  # an estimate that ends a spell
-    spell: int = 20
+    population: int
+    sigma: float  # at the start; it adapts
 
-    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> State:
-        trainable = list(network.topology.trainable)
-        mean = np.zeros(max(_LEAST_DIMENSIONS, len(trainable)))
-        # Only the first vector is used; asking for all applies the limit on a population.
-        mean[: len(trainable)] = initialise(network, known, self.population, 0, rng)[0, trainable]
-        mean = mean.clip(-_LARGEST, _LARGEST)
-        state = State(**_learned(self._strategy(mean)), stream=new_stream(rng))
-        state.recent_ranks[:] = 0  # the library leaves them as it found the memory
-        return state
+    def init(self, weights: Floats, rng: np.random.Generator | None) -> Arrays:
+        n = len(weights)
+        return {
+            "mean": np.nan_to_num(weights).clip(-_LARGEST, _LARGEST),
+            "sigma": np.array(min(float(self.sigma), _LARGEST)),
+            "covariance": np.eye(n) if n <= MOST_WEIGHTS_FULL else np.ones(n),
+            "sigma_path": np.zeros(n),
+            "covariance_path": np.zeros(n),
+            "age": np.array(0),
+        }
 
-    def advance(
-        self, state: State, network: Network, task: Task, generations: int, halt: Halt
-    ) -> Spell:
-        evaluator = task.evaluator(network.topology, self.population)
-        decode, rng = _Decoder(network), generator_from(state.stream)
-        strategy = self._revived(state)
-        best, estimate = decode(state.mean[np.newaxis], rng)[0], -math.inf
-        done = evaluations = steps = 0
-        while done < generations and estimate < self.stop_at and not (done and halt()):
-            points = self._ask(strategy, rng)
-            population = decode(points, rng)
-            scored = score_generation(task, network, evaluator, population, state.stream, halt)
-            done, steps = done + 1, steps + scored.steps
-            evaluations += scored.evaluations
-            if scored.scores.max() >= estimate or task.noisy:
-                best, estimate = population[scored.scores.argmax()], float(scored.scores.max())
-            state.flat = 0 if scored.scores.max() > state.level else state.flat + 1
-            state.level = max(state.level, float(scored.scores.max()))
-            if _tell(strategy, points, scored.scores, rng) or state.flat >= self.patience:
-                state = self.start(network, np.zeros(len(network.weights), bool), rng)
-                strategy = self._revived(state)
-        state = replace(state, **_learned(strategy))
-        return Spell(state, widen(network, best), estimate, done, evaluations, steps)
+    def ask(self, state: Arrays, rng: np.random.Generator) -> Floats:
+        normals = rng.normal(size=(self.population, len(state["mean"])))
+        normals[0] *= state["age"] > 0  # inherited weights are tried as they are
+        return state["mean"] + state["sigma"] * _shaped(state["covariance"], normals, 0.5)
 
-    def _strategy(self, mean: Floats) -> CMA | SepCMA:
-        kind = CMA if len(mean) <= MOST_WEIGHTS_FULL else SepCMA
-        return kind(mean, self.sigma, seed=0, population_size=self.population)
+    def tell(self, state: Arrays, population: Floats, scores: Floats) -> Arrays:
+        mean, sigma, covariance = state["mean"], state["sigma"], state["covariance"]
+        n, age = len(mean), state["age"] + 1
+        weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = _rates(n, len(population))
+        ranked = population[
+            np.argsort(-scores, kind="stable")
+        ]  # independent draws, so ties are fair
+        steps = (ranked - mean) / sigma
+        whitened, better = _shaped(covariance, steps, -0.5), weights.clip(0)
 
-    def _revived(self, state: State) -> CMA | SepCMA:
-        strategy = self._strategy(np.zeros(len(state.mean)))
-        for ours, theirs in _LEARNED.items():
-            setattr(strategy, theirs, getattr(state, ours))
-        return strategy
+        sigma_path = (1 - c_sigma) * state["sigma_path"]  # (43)
+        sigma_path += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * better @ whitened
+        length = np.linalg.norm(sigma_path) / (math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2)))
+        steady = length / math.sqrt(1 - (1 - c_sigma) ** (2 * age)) < 1.4 + 2 / (n + 1)
+        path = (1 - c_c) * state["covariance_path"]  # (45)
+        path += steady * math.sqrt(c_c * (2 - c_c) * mu_eff) * better @ steps
 
-    def _ask(self, strategy: CMA | SepCMA, rng: np.random.Generator) -> Floats:
-        strategy.reseed_rng(int(rng.integers(2**32)))
-        points = np.array([strategy.ask() for _ in range(self.population)])
-        if not strategy.generation:
-            points[0] = strategy.mean  # inherited weights are tried as they are
-        return points.clip(-_LARGEST, _LARGEST)
+        shares = np.where(
+            weights < 0, weights * n / ((whitened**2).sum(axis=1) + 1e-8), weights
+        )  # (46)
+        rank_one = np.outer(path, path) if covariance.ndim == 2 else path**2
+        rank_mu = steps.T * shares @ steps if covariance.ndim == 2 else shares @ steps**2
+        kept = 1 + c_1 * (not steady) * c_c * (2 - c_c) - c_1 - c_mu * weights.sum()
+        learned = {
+            "mean": mean + sigma * better @ steps,  # (42)
+            "sigma": sigma * math.exp(min(1, c_sigma / d_sigma * (length - 1))),  # (44)
+            "covariance": kept * covariance + c_1 * rank_one + c_mu * rank_mu,  # (47)
+        }
+        if (
+            not _SMALLEST
+            < learned["sigma"] * math.sqrt(abs(learned["covariance"]).max())
+            < _LARGEST
+        ):
+            return self.init(learned["mean"], None)
+        return state | learned | {"sigma_path": sigma_path, "covariance_path": path, "age": age}
 
 
-def _learned(strategy: CMA | SepCMA) -> dict[str, Any]:
-    learned = {ours: getattr(strategy, theirs) for ours, theirs in _LEARNED.items()}
-    return learned | {"sigma": float(learned["sigma"])}
+class Cma(External):
+    fixed_shapes = True
 
+    @property
+    def optimizer(self) -> CmaEs:  # type: ignore[override]
+        return CmaEs(self.settings.population, self.settings.sigma)
 
-def _tell(strategy: CMA | SepCMA, points: Floats, scores: Floats, rng: np.random.Generator) -> bool:
-    """Update the distribution, and say whether it has collapsed or blown up."""
-    order = np.lexsort((rng.random(len(scores)), -scores))  # ties fall at random
-    with np.errstate(all="ignore"):
-        strategy.tell([(points[index], rank) for rank, index in enumerate(order)])
-        # `should_stop` decomposes the covariance, and raises if that has overflowed.
-        return not np.isfinite(_learned(strategy)["covariance"]).all() or strategy.should_stop()
-
-
-class _Decoder:
-    """From points of the distribution to legal weight vectors."""
-
-    def __init__(self, network: Network) -> None:
-        specs = network.topology.specs
-        self._weights, self._trainable = network.weights, list(network.topology.trainable)
-        self._integers = [at for at, spec in enumerate(specs) if spec.kind is WeightKind.INT]
-        self._low = np.array([specs[at].low for at in self._integers])
-        self._high = np.array([specs[at].high for at in self._integers])
-
-    def __call__(self, points: Floats, rng: np.random.Generator) -> Float32s:
-        vectors = np.tile(self._weights, (len(points), 1))
-        vectors[:, self._trainable] = points[:, : len(self._trainable)]
-        if self._integers:
-            # Rounding at random lets an integer move under any sigma.
-            moved = vectors[:, self._integers] + rng.random((len(points), len(self._integers)))
-            vectors[:, self._integers] = np.floor(moved).clip(self._low, self._high)
-        with np.errstate(over="ignore"):
-            return vectors.astype(np.float32)
+    @classmethod
+    def check(cls, task: Task, settings: Settings) -> None:
+        if settings.population < LEAST_POPULATION:
+            raise NgageError(
+                f"cma needs a population of at least {LEAST_POPULATION} weight vectors"
+            )

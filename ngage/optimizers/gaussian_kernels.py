@@ -13,10 +13,8 @@ from ngage.engine.program import Indices
 from ngage.engine.randomness import NORMALS_AT_ONCE, Stream, below, bits, fill_normal, uniform
 from ngage.engine.simd import Float32s
 from ngage.network import Floats
+from ngage.optimizers.stagnation_kernels import note_scores
 from ngage.tasks.evaluator import EVALUATING
-
-# The entries of State.marks.
-BEST, LEVEL, FLAT = range(3)
 
 _NOISE = 2048  # normals that are drawn together, few enough to stay in the L1 cache
 
@@ -24,28 +22,25 @@ _NOISE = 2048  # normals that are drawn together, few enough to stay in the L1 c
 class Breeding(NamedTuple):
     sigmas: Float32s  # each weight's; 0 for one that cannot change
     elite: int
-    patience: float  # generations without a better score before a restart
     reals: Indices  # the weights that evolve freely
     integers: Indices
     low: Float32s  # each weight's range
     high: Float32s
 
 
-class State(NamedTuple):
-    population: Float32s  # (individuals, weights), not yet scored
-    best: Float32s  # the latest weight vector to score marks[BEST]
-    marks: Floats  # LEVEL is the top score since the last restart, FLAT the generations since
+class Population(NamedTuple):
+    vectors: Float32s  # (individuals, weights)
+    ranked: Indices  # one flag: whether the elite leads it, and the rest are still to be bred
     stream: Stream
 
 
 @inlined
 def _rank(scores: Floats, stream: Stream, lots: Indices, elite: Indices) -> None:
-    """Fill `elite` with the best individuals in order. Ties fall at random; NaN comes last.
+    """Fill `elite` with the best individuals in order. Ties fall at random.
 
     A rank is found by counting those ahead, which has no branches to mispredict.
     """
     for individual in range(len(scores)):
-        scores[individual] = -math.inf if math.isnan(scores[individual]) else scores[individual]
         lots[individual] = bits(stream)  # a stream never repeats itself, so neither do ranks
     too_low = -math.inf
     for individual in range(len(scores)):
@@ -58,15 +53,6 @@ def _rank(scores: Floats, stream: Stream, lots: Indices, elite: Indices) -> None
             elite[ahead] = individual
         else:
             too_low = score
-
-
-@inlined
-def _redraw(breeding: Breeding, vector: Float32s, stream: Stream) -> None:
-    low, high = breeding.low, breeding.high
-    for at in breeding.reals:
-        vector[at] = low[at] + uniform(stream) * (high[at] - low[at])
-    for at in breeding.integers:
-        vector[at] = low[at] + math.floor(uniform(stream) * (high[at] - low[at] + 1))
 
 
 @inlined
@@ -87,69 +73,73 @@ def _breed(
 
 
 @kernel()
-def tell(breeding: Breeding, state: State, scores: Floats) -> None:
-    """Replace the population, whose scores these are, with the next generation."""
-    population, best, marks, stream = state
+def ask(breeding: Breeding, population: Population) -> None:
+    """Replace all but the elite with its children."""
+    vectors, ranked, stream = population
+    if not ranked[0]:
+        return
+    ranked[0], brood = 0, 1 + _NOISE // vectors.shape[1]
+    noise = np.empty(brood * vectors.shape[1] + NORMALS_AT_ONCE, np.float32)
+    for first in range(breeding.elite, len(vectors), brood):
+        _breed(breeding, vectors[: breeding.elite], vectors[first : first + brood], noise, stream)
+
+
+@kernel()
+def tell(breeding: Breeding, population: Population, scores: Floats) -> None:
+    """Bring the elite to the front, in order."""
+    vectors, ranked, stream = population
     elite = np.empty(breeding.elite, np.int64)
     _rank(scores, stream, np.empty(len(scores), np.int64), elite)
-    top = scores[elite[0]]
-    if top >= marks[BEST]:
-        marks[BEST] = top
-        copy_vector(population[elite[0]], best)
-    marks[FLAT] = 0 if top > marks[LEVEL] else marks[FLAT] + 1
-    marks[LEVEL] = max(top, marks[LEVEL])
-
-    if marks[FLAT] >= breeding.patience:
-        marks[LEVEL], marks[FLAT] = -math.inf, 0
-        for individual in range(len(population)):
-            _redraw(breeding, population[individual], stream)
-        return
-
-    parents = np.empty((len(elite), population.shape[1]), np.float32)
+    parents = np.empty((len(elite), vectors.shape[1]), np.float32)
     for rank in range(len(elite)):
-        copy_vector(population[elite[rank]], parents[rank])
+        copy_vector(vectors[elite[rank]], parents[rank])
     for rank in range(len(elite)):
-        copy_vector(parents[rank], population[rank])
-    brood = 1 + _NOISE // population.shape[1]
-    noise = np.empty(brood * population.shape[1] + NORMALS_AT_ONCE, np.float32)
-    for first in range(len(elite), len(population), brood):
-        _breed(breeding, parents, population[first : first + brood], noise, stream)
+        copy_vector(parents[rank], vectors[rank])
+    ranked[0] = 1
 
 
-_FLOAT32S, _INDICES = types.float32[::1], types.int64[::1]
-_BREEDING = types.NamedTuple(
-    (_FLOAT32S, types.int64, types.float64, _INDICES, _INDICES, _FLOAT32S, _FLOAT32S), Breeding
-)
-_STATE = types.NamedTuple(
-    (types.float32[:, ::1], _FLOAT32S, types.float64[::1], types.uint64[::1]), State
-)
+@kernel()
+def restart(breeding: Breeding, population: Population) -> None:
+    vectors, ranked, stream = population
+    low, high, ranked[0] = breeding.low, breeding.high, 0
+    for vector in vectors:
+        for at in breeding.reals:
+            vector[at] = low[at] + uniform(stream) * (high[at] - low[at])
+        for at in breeding.integers:
+            vector[at] = low[at] + math.floor(uniform(stream) * (high[at] - low[at] + 1))
 
 
-@kernel(
-    types.int64(
-        _BREEDING,
-        _STATE,
-        types.FunctionType(EVALUATING),
-        BATCH,
-        _FLOAT32S,
-        types.int64,
-        types.float64,
-    )
-)
+_VECTOR, _INDICES, _FLOATS = types.float32[::1], types.int64[::1], types.float64[::1]
+_BREEDING = types.NamedTuple((_VECTOR, types.int64, _INDICES, _INDICES, _VECTOR, _VECTOR), Breeding)
+_POPULATION = types.NamedTuple((types.float32[:, ::1], _INDICES, types.uint64[::1]), Population)
+_EVALUATOR = (types.FunctionType(EVALUATING), BATCH, _VECTOR)
+_LIMITS = (types.int64, types.float64, types.float64)
+_OUTCOME = types.Tuple((types.int64, types.float64))
+
+
+@kernel(_OUTCOME(_BREEDING, _POPULATION, *_EVALUATOR, _FLOATS, _FLOATS, _VECTOR, *_LIMITS))
 def run_generations(
     breeding: Breeding,
-    state: State,
-    score: Any,
+    population: Population,
+    evaluate: Any,
     batch: Batch,
     data: Float32s,
+    levels: Floats,
+    flat: Floats,
+    best: Float32s,
     generations: int,
     stop_at: float,
-) -> int:
-    """Run so many generations, or until one scores `stop_at`, and give how many were run."""
-    scores = np.empty(len(state.population))
-    for generation in range(generations):
-        score(batch, data, state.population, state.stream, scores)
-        tell(breeding, state, scores)
-        if state.marks[BEST] >= stop_at:
-            return generation + 1
-    return generations
+    restart_after: float,
+) -> tuple[int, float]:
+    """Until a limit is reached. Gives the generations that were run, and the score of `best`."""
+    scores, done, estimate = np.empty(len(population.vectors)), 0, -math.inf
+    while done < generations and estimate < stop_at and flat[0] < restart_after:
+        ask(breeding, population)
+        evaluate(batch, data, population.vectors, population.stream, scores)
+        score = scores[note_scores(scores, levels, flat)[0]]
+        tell(breeding, population, scores)
+        if score >= estimate:
+            estimate = score
+            copy_vector(population.vectors[0], best)
+        done += 1
+    return done, estimate

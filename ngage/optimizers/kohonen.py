@@ -1,21 +1,23 @@
 """Kohonen's rule: each row pulls its nearest prototype towards it, and that one's neighbours."""
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from ngage.engine.jit import kernel
-from ngage.engine.randomness import Stream, below, new_stream
+from ngage.engine.randomness import Stream, below
 from ngage.engine.simd import Float32s
-from ngage.network import Floats, Network, Topology, WeightKind
-from ngage.optimizers.population import initialise, widen
-from ngage.optimizers.protocol import Halt, Spell
+from ngage.errors import NgageError
+from ngage.network import Floats, Mask, Topology, WeightKind
+from ngage.optimizers.algorithm import Algorithm, Arrays, Settings, State
+from ngage.optimizers.weights import initialise
 from ngage.tasks import Task
-from ngage.tasks.som import Layout, SomTask
+from ngage.tasks.protocol import HasPrototypes
+from ngage.tasks.som import Layout
 
-_ROWS_A_UNIT = 25  # in a generation, which over a spell makes Kohonen's 500
+_ROWS_A_UNIT = 25  # in a generation, which over a round makes Kohonen's 500
 _RATES = (0.5, 0.02)
 _LAST_RADIUS = 0.6
 
@@ -40,58 +42,51 @@ def _pull(prototypes: Floats, pulls: Floats, rows: Floats, count: int, stream: S
                 )
 
 
-@dataclass
-class State:
-    weights: Float32s
-    generation: int
-    stream: Stream
+class Kohonen(Algorithm):
+    """Over a round the neighbourhood shrinks from half the map to a unit; the next starts wide."""
 
+    scores_only = False
 
-@dataclass(frozen=True, kw_only=True)
-class Kohonen:
-    """Over a spell the neighbourhood shrinks from half the map to a unit; the next starts wide."""
+    def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
+        return {"weights": initialise(self.network, known, 1, 0, rng)[0], "generation": np.array(0)}
 
-    name: ClassVar[str] = "kohonen"
-    population: ClassVar[int] = 1
-    spell: int = 20
+    def ask(self, state: State) -> Float32s:
+        (layout, rows, pulls), weights = self._schedule, state.arrays["weights"]
+        prototypes = weights[layout.prototypes].astype(np.float64)
+        self.steps = _ROWS_A_UNIT * len(prototypes)
+        stage = state.arrays["generation"] % len(pulls)
+        _pull(prototypes, pulls[stage], rows, self.steps, state.stream)
+        weights[layout.prototypes] = prototypes
+        # With this bias the largest output is the nearest prototype.
+        weights[layout.biases] = -(prototypes**2).sum(axis=1) / 2
+        state.arrays["generation"] += 1
+        return weights[np.newaxis]
 
-    def notes(self, topology: Topology) -> list[str]:
-        if self.can_train(topology):
-            return []
-        return ["Kohonen's rule needs every weight and bias to be real and unshared"]
+    @classmethod
+    def check(cls, task: Task, settings: Settings) -> None:
+        if not isinstance(task, HasPrototypes):
+            raise NgageError(f"kohonen maps a table with no target, which {task.name} is not")
+        if settings.population != 1:
+            raise NgageError("kohonen trains one weight vector; leave out --population")
 
-    def can_train(self, topology: Topology) -> bool:
+    @classmethod
+    def trainable(cls, topology: Topology) -> tuple[int, str | None]:
         layout = Layout.of(topology)
         own = {*layout.prototypes.flat, *layout.biases}
         real = all(topology.specs[index].kind is WeightKind.REAL for index in own)
-        return real and len(own) == layout.prototypes.size + len(layout.biases)
+        if real and len(own) == layout.prototypes.size + len(layout.biases):
+            return len(own), None
+        return 0, "Kohonen's rule needs every weight and bias to be real and unshared"
 
-    def start(self, network: Network, known: np.ndarray, rng: np.random.Generator) -> State:
-        return State(initialise(network, known, 1, 0, rng)[0], 0, new_stream(rng))
-
-    def advance(
-        self, state: State, network: Network, task: Task, generations: int, halt: Halt
-    ) -> Spell:
-        assert isinstance(task, SomTask)
-        layout, evaluator = Layout.of(network.topology), task.evaluator(network.topology, 1)
-        rows, weights = np.array(task.rows[: task.training], order="C"), state.weights
+    @cached_property
+    def _schedule(self) -> tuple[Layout, Floats, Floats]:
+        """The map, the rows, and for each generation of a round its `pulls`."""
+        layout, count = Layout.of(self.network.topology), self.settings.generations
         gaps = ((layout.grid[:, None] - layout.grid) ** 2).sum(axis=2)
-        radii = np.geomspace(max(_LAST_RADIUS, layout.grid.max() / 2), _LAST_RADIUS, self.spell)
-        rates, count = np.geomspace(*_RATES, self.spell), _ROWS_A_UNIT * len(gaps)
-        _pull(np.zeros((1, 1)), np.zeros((1, 1)), rows, 0, state.stream)  # compiles
-
-        best, estimate, score = weights.copy(), -math.inf, np.empty(1)
-        done = steps = 0
-        while done < generations and not (done and halt()):
-            stage = state.generation % self.spell
-            prototypes = weights[layout.prototypes].astype(np.float64)
-            pulls = rates[stage] * np.exp(-gaps / (2 * radii[stage] ** 2))
-            _pull(prototypes, pulls, rows, count, state.stream)
-            # With this bias the largest output is the nearest prototype.
-            weights[layout.prototypes] = prototypes
-            weights[layout.biases] = -(prototypes**2).sum(axis=1) / 2
-            steps += count + evaluator(weights[np.newaxis], state.stream, score)
-            if score[0] >= estimate:
-                best, estimate = weights.copy(), float(score[0])
-            done, state.generation = done + 1, state.generation + 1
-        return Spell(state, widen(network, best), estimate, done, done, steps)
+        radii = np.geomspace(max(_LAST_RADIUS, layout.grid.max() / 2), _LAST_RADIUS, count)
+        rates = np.geomspace(*_RATES, count)
+        pulls = [
+            rate * np.exp(-gaps / (2 * radius**2))
+            for rate, radius in zip(rates, radii, strict=True)
+        ]
+        return layout, cast(HasPrototypes, self.task).training_rows(), np.array(pulls)

@@ -22,7 +22,7 @@ from ngage.optimizers.backprop_kernels import (
     Rules,
     TrainingData,
 )
-from ngage.optimizers.population import kinds_of
+from ngage.optimizers.weights import kinds_of
 from ngage.tasks.examples import Examples
 
 # With no memory, the rows between two updates can be taken as one episode, which is cheaper.
@@ -55,18 +55,20 @@ class Trainer:
             program, recurrent, reached, examples, episodes, descent, block, rules, memory
         )
         self._descend = DESCEND[learners]
-        self(descent, *_NOBODY, 0)  # compiles
+        self.descent, self.logits = descent, examples.logits
+        self(descent.rate, descent.decay, *_NOBODY, 0)  # compiles
 
     def __call__(
         self,
-        descent: Descent,
+        rate: float,
+        decay: float,
         population: Float32s,
         moments: Float32s,
         stream: Stream,
         updates: int,
     ) -> int:
         """Change the population and its moments in place, and give the new count of updates."""
-        training = self._training._replace(descent=descent)
+        training = self._training._replace(descent=self.descent._replace(rate=rate, decay=decay))
         return self._descend(training, Parameters(population, moments, stream), updates)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ngage.errors import NgageError, as_path
 from ngage.network import Network
-from ngage.options import Options
+from ngage.options import RunOptions, checked
 from ngage.report import charts
 from ngage.report.exhibits import Subject, exhibits_of
 from ngage.report.fits import fit
@@ -15,8 +15,8 @@ from ngage.report.modules import anatomy
 from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
 from ngage.runs.comparison import summary_of
+from ngage.runs.plan import task_options
 from ngage.storage import write_atomically
-from ngage.tasks import TaskOptions
 
 FILE_NAME = "report.html"
 _MARK = b'<meta name="generator" content="ngage">'
@@ -88,6 +88,6 @@ def _merit(run: StoredRun) -> tuple[float, int]:
 def _subject(settings: dict[str, Any], network: Network, result: Result | None) -> Subject:
     # An object may bear the name of any task.
     task = "" if settings.get("task_is_object") else str(settings.get("task"))
-    checked = Options.of({name: settings.get(name) for name in ("seed", "data_seed", "strings")})
-    options = TaskOptions(seed=checked.task_seed, strings=checked.strings, network=network)
+    given = {name: settings.get(name) for name in ("seed", "data_seed", "strings")}
+    options = task_options(checked(given, RunOptions), network=network)
     return Subject(task, options, network, result.assessment.correct_up_to if result else None)

@@ -1,54 +1,69 @@
 """The network that a run ends with, and what may be claimed of it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ngage.optimizers import Halt, Individual
-from ngage.optimizers.refit import refit
-from ngage.runs.best import Best
-from ngage.search import Search
-from ngage.search.front import Point
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Individual, fittest
+from ngage.optimizers.weights import widen
+from ngage.runs.state import Best
+from ngage.search.base import Search
 from ngage.tasks import Assessment, Task
 from ngage.tasks.monitor import Monitor, monitoring
+from ngage.tasks.protocol import Noise, for_refit
+
+_REFIT_ROUNDS = 2
 
 
 class Champion(NamedTuple):
-    learner: Individual
+    individual: Individual
     confirmed: bool = True  # its fitness rests on trials enough to call the task solved
 
     def after(self, test: Assessment, task: Task) -> "Champion":
         """Where its fitness may be luck, the test's takes its place."""
-        fresh, fitness = test.held_out, self.learner.fitness
-        if fresh is None or not task.noisy or (task.repeatable and self.confirmed):
+        fresh, fitness = test.held_out, self.individual.fitness
+        if fresh is None or not task.noise or (task.noise is Noise.ESTIMATES and self.confirmed):
             return self
         confirmed = bool(self.confirmed and task.solved(fitness) and task.solved(fresh))
         fitness = fresh if math.isfinite(fresh) else fitness
-        return Champion(Individual(self.learner.network, None, fitness), confirmed)
+        return Champion(Individual(self.individual.network, fitness), confirmed)
 
 
 def choose(search: Search, best: Best, seed: int, halt: Halt, *, cut_short: bool) -> Champion:
     """`halt` ends the refit. `best` is left with the fittest that has a whole score."""
-    task, learner, rng = search.task, search.champion, np.random.default_rng(seed)
-    if learner.fitness > -math.inf:
-        learner = refit(learner, search.optimizer, task, rng, halt)
-    contenders = [*search.rivals, learner]
-    if cut_short:
-        # A resumed run may not yet have won back what a round that was cut short had found.
-        contenders.append(Individual(best.scored.network, None, best.scored.fitness))
-    learner = max(contenders, key=lambda one: one.sort_key)
-    if learner.fitness > -math.inf:
-        best.scored = Point(learner.network, learner.sort_key)
-    return _or_unconfirmed(learner, best.estimated, task) if cut_short else Champion(learner)
+    refitted = _refit(search.champion, search.driver, np.random.default_rng(seed), halt)
+    # A resumed run may not yet have won back what a round that was cut short had found.
+    chosen = fittest(*search.rivals, refitted, *[best.scored] * cut_short)
+    if chosen.fitness > -math.inf:
+        best.scored = chosen
+    return _or_unconfirmed(chosen, best.estimated, search.task) if cut_short else Champion(chosen)
 
 
-def _or_unconfirmed(learner: Individual, leader: Point, task: Task) -> Champion:
+def _refit(
+    champion: Individual, driver: Driver, rng: np.random.Generator, halt: Halt
+) -> Individual:
+    """The champion as it was, unless training on the validation rows too raises its score."""
+    if champion.fitness == -math.inf or not (fuller := for_refit(driver.task)):
+        return champion
+    network, refitter = champion.network, replace(driver, task=fuller)
+    state = refitter.start(network, np.ones(len(network.weights), bool), rng).state
+    for _ in range(_REFIT_ROUNDS):
+        best = refitter.run(state, network, driver.settings.generations, halt).best
+        if halt():
+            break
+    return champion.considering(widen(network, best), driver.task)
+
+
+def _or_unconfirmed(chosen: Individual, leader: Individual, task: Task) -> Champion:
     """A halt may have cut off the scoring of the only contender, or of a likely solution."""
-    if learner.fitness > -math.inf:
-        if task.noisy or task.solved(learner.fitness) or not task.solved(leader.fitness):
-            return Champion(learner)
-    elif leader.fitness == -math.inf and not task.noisy:  # no worker answered in time
+    if chosen.fitness > -math.inf:
+        if task.noise or task.solved(chosen.fitness) or not task.solved(leader.fitness):
+            return Champion(chosen)
+    elif leader.fitness == -math.inf and not task.noise:  # no worker answered in time
         with monitoring(Monitor()):
-            return Champion(learner.considering(learner.network, task))
-    return Champion(Individual(leader.network, None, leader.fitness), confirmed=False)
+            return Champion(chosen.rescored(task))
+    return Champion(leader, confirmed=False)

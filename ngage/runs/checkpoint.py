@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import re
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from ngage.errors import NgageError
+from ngage.network import fields
+from ngage.optimizers.individual import Effort
 
 CHECKPOINT = "checkpoint.zip"
 _STATE, _ARRAYS = "state.json", "arrays.bin"
-_TYPES = ("<f4", "<f8", "<i8", "<u8")
+_TYPES = re.compile(r"[<|][biuf][1248]")
 _ARRAY = "$array"
 
 
@@ -42,7 +46,6 @@ def reading(path: Path) -> Iterator[dict[str, Any]]:
         yield _decode(path)
     except (
         ArithmeticError,
-        AssertionError,  # how cmaes refuses a value
         AttributeError,
         EOFError,
         LookupError,
@@ -59,6 +62,12 @@ def reading(path: Path) -> Iterator[dict[str, Any]]:
         ) from None
 
 
+def costs(packed: dict[str, Any]) -> tuple[Effort, float]:
+    """The effort and the seconds up to a checkpoint."""
+    counts = (fields.whole(packed["spent"][name], name, 0, sys.maxsize) for name in Effort._fields)
+    return Effort(*counts), fields.number(packed["seconds"], "seconds")
+
+
 def _decode(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as members:
         if any(member.compress_type != zipfile.ZIP_STORED for member in members.infolist()):
@@ -72,7 +81,7 @@ def _decode(path: Path) -> dict[str, Any]:
             return entry
         kind, shape, start = entry[_ARRAY]
         count = math.prod(map(int, shape))
-        if kind not in _TYPES or not 0 <= count * np.dtype(kind).itemsize <= unread:
+        if not _TYPES.fullmatch(kind) or not 0 <= count * np.dtype(kind).itemsize <= unread:
             raise ValueError("it has an array that is not there")
         array = np.frombuffer(arrays, kind, count, start)
         unread -= array.nbytes

@@ -6,8 +6,9 @@ from typing import Any
 
 from ngage.analysis.tabulation import Table
 from ngage.errors import NgageError, flag
+from ngage.options import changed
 from ngage.runs.invocation import shown
-from ngage.runs.plan import NOT_OPTIONS
+from ngage.runs.manifest import NOT_OPTIONS
 from ngage.runs.stored import StoredRun
 from ngage.runs.summary import Summary
 
@@ -22,9 +23,9 @@ class Comparison:
     @property
     def differences(self) -> list[str]:
         """The settings that are not the same in all."""
-        first, *others = (run.settings for run in self.runs)
-        names = dict.fromkeys(name for run in self.runs for name in run.settings)
-        return [n for n in names if any(_given(one, n) != _given(first, n) for one in others)]
+        first, *others = given = [changed(run.settings) for run in self.runs]
+        names = dict.fromkeys(name for each in given for name in each)
+        return [name for name in names if any(one.get(name) != first.get(name) for one in others)]
 
     @property
     def notes(self) -> list[str]:
@@ -61,13 +62,6 @@ def _identity_of_task(run: StoredRun) -> str:
     """A file is known by its content."""
     name, data = str(run.settings.get("task")), run.manifest.data
     return data.sha256 + name.partition(".py:")[2] if data else name
-
-
-def _given(settings: dict[str, Any], name: str) -> Any:
-    value = settings.get(name)
-    if name == "data_seed" and value == settings["seed"]:  # as by default
-        return None
-    return None if value is False or value == {} else value
 
 
 def compare(*folders: str | PathLike[str]) -> Comparison:

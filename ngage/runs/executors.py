@@ -5,21 +5,19 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from concurrent.futures import Executor, Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ngage.errors import NgageError, OutageError, require
-from ngage.options import Options, choose_threads
+from ngage.options import Options
 from ngage.runs.clock import Clock
-from ngage.tasks import Task
 
 if TYPE_CHECKING:
-    from ngage.optimizers import Optimizer
-    from ngage.optimizers.workers import Workers
+    from ngage.optimizers.driver import Driver
+    from ngage.search.workers import Workers
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_ANSWER = 30
@@ -27,61 +25,66 @@ _SECONDS_TO_CLOSE = 1
 _SECONDS_BETWEEN_COUNTS = 1
 
 
-@dataclass(frozen=True)
 class Pool:
-    executor: Executor | None
-    slots: Callable[[], int]  # jobs that it can do at once; a cluster's may change
+    """With no executor, the run's own thread does the work."""
 
-    def hire(self, optimizer: "Optimizer", task: Task, clock: Clock) -> "Workers":
-        if self.executor is None or isinstance(self.executor, ThreadPoolExecutor):
-            from ngage.optimizers.workers import Threads
+    def __init__(self, executor: Executor | None, threads: int) -> None:
+        self._executor, self._count = executor, threads
 
-            return Threads(optimizer, task, self.executor)
+    def workers(self, driver: "Driver", clock: Clock) -> "Workers":
         from ngage.runs.remote import Remote
+        from ngage.search.workers import Threads
 
-        return Remote(optimizer, task, self.executor, self.slots, clock)
+        if type(self) is Pool and isinstance(self._executor, ThreadPoolExecutor | None):
+            return Threads(driver, self._executor)
+        return Remote(driver, self.submit, self.slots, clock)
+
+    def submit(self, work: Callable[[bytes], Any], jobs: list[bytes]) -> list[Future[Any]]:
+        assert self._executor
+        return [self._executor.submit(work, job) for job in jobs]
+
+    def slots(self) -> int:
+        """Jobs that it can do at once."""
+        return self._count
+
+
+def choose_threads(workers: int | None) -> int:
+    from joblib import cpu_count  # it knows the affinity, and a container's quota
+
+    return int(workers or cpu_count())
 
 
 @contextmanager
 def open_pool(options: Options) -> Iterator[Pool]:
-    threads = choose_threads(options.workers)
-    if options.scheduler is not None:
-        with _cluster(options.scheduler) as pool:
-            yield pool
-    elif options.executor or threads == 1:
-        yield Pool(options.executor, lambda: threads)
+    if (address := options["scheduler"]) is not None:
+        require("distributed", "dask", "clusters")
+        with _silenced("distributed", "distributed.client"), closing(_Cluster(address)) as cluster:
+            yield cluster
+    elif (threads := choose_threads(options["workers"])) == 1 or options["executor"]:
+        yield Pool(options["executor"], threads)
     else:
         executor = ThreadPoolExecutor(threads, "ngage")
         try:
-            yield Pool(executor, lambda: threads)
+            yield Pool(executor, threads)
         finally:
             executor.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Pool]:
-    require("distributed", "dask", "clusters")
-    from distributed import Client
-
-    with _silenced("distributed", "distributed.client"):
-        client = _connect(Client, address)
-        # The client holds a message back for 10 ms after another, and so a generation's second job.
-        client.scheduler_comm.interval = 0
-        scheduler = _Scheduler(client)
-        try:
-            yield Pool(client.get_executor(pure=False), scheduler.slots)
-        finally:
-            scheduler.close()
-
-
-class _Scheduler:
+class _Cluster(Pool):
     """Dask's client waits for ever for a scheduler that is silent, so other threads ask it."""
 
-    def __init__(self, client: Any) -> None:
-        self._client, self._closed = client, threading.Event()
-        self._count, self._asked = 0, math.inf
+    def __init__(self, address: str) -> None:
+        super().__init__(None, 0)
+        self._client, self._closed, self._asked = _connect(address), threading.Event(), math.inf
         self._failure: Exception | None = None
+        self._latest: list[Any] = []
         threading.Thread(target=self._keep_counting, daemon=True).start()
+
+    def submit(self, work: Callable[[bytes], Any], jobs: list[bytes]) -> list[Future[Any]]:
+        # The client holds a message back for 10 ms after another. So the jobs go in one, and the
+        # futures of the last are let go of only after it.
+        self._latest = self._client.map(work, jobs, pure=False)
+        return list(map(_standard, self._latest))
 
     def slots(self) -> int:
         if self._failure:
@@ -110,13 +113,30 @@ class _Scheduler:
             self._failure = error
 
 
-def _connect(kind: Callable[..., Any], address: str) -> Any:
+def _standard(remote: Any) -> Future[Any]:
+    """Dask's future as one that `concurrent.futures.wait` takes."""
+    future: Future[Any] = Future()
+
+    def transfer(done: Any) -> None:
+        try:
+            future.set_result(done.result())
+        except BaseException as error:
+            with suppress(InvalidStateError):  # the run has stopped waiting
+                future.set_exception(error)
+
+    remote.add_done_callback(transfer)
+    return future
+
+
+def _connect(address: str) -> Any:
     """On a thread of its own: Dask's timeout misses a port that accepts and then says nothing."""
+    from distributed import Client
+
     answers: SimpleQueue[Any] = SimpleQueue()
 
     def connect() -> None:
         try:
-            answers.put(kind(address, set_as_default=False, timeout=_SECONDS_TO_CONNECT))
+            answers.put(Client(address, set_as_default=False, timeout=_SECONDS_TO_CONNECT))
         except Exception as error:
             answers.put(error)
 

@@ -2,15 +2,13 @@
 
 import os
 import shlex
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ngage.errors import flag
 from ngage.grammar import files
-from ngage.options import EvolveOptions
-from ngage.runs.manifest import Manifest, digest
-from ngage.runs.plan import NOT_OPTIONS, START
+from ngage.options import changed
+from ngage.runs.manifest import NOT_OPTIONS, START, Manifest, digest
 
 
 def repeating(folder: Path, manifest: Manifest) -> str:
@@ -21,11 +19,10 @@ def repeating(folder: Path, manifest: Manifest) -> str:
         words.append(str(folder / START) if manifest.version > 1 else "NETWORK")
     elif words[1:] == ["evolve"]:
         words.append(_grammar(folder, manifest))
-    if settings.get("task_is_object"):
-        settings["task"] = f"FILE.py:{settings.get('task')}"
-    defaults = {field.name: field.default for field in fields(EvolveOptions)} | {"population": None}
-    for name, value in settings.items():
-        if name in NOT_OPTIONS or value is False or value in (None, defaults.get(name)):
+    for role in (role for role in ("task", "optimizer") if settings.get(f"{role}_is_object")):
+        settings[role] = f"FILE.py:{settings.get(role)}"
+    for name, value in changed(settings).items():
+        if name in NOT_OPTIONS:
             continue
         values = _words(value)
         words += [flag(name)] if value is True else [w for v in values for w in (flag(name), v)]

@@ -22,10 +22,12 @@ from ngage.storage import as_bytes, to_json
 from ngage.version import __version__
 
 MANIFEST, GRAMMAR = "run.json", "grammar"
-FORMAT, VERSION = "ngage-run", 2
+START = "start.json"  # the network that `train` was given
+NOT_OPTIONS = ("command", "grammar", "task_is_object", "optimizer_is_object")  # among the settings
+FORMAT, VERSION = "ngage-run", 3
 _WHAT = "the record of a run"
 _MAX_BYTES = 100_000_000
-_LIBRARIES = ("numpy", "numba", "deap", "cmaes")  # those on which a seed's result depends
+_LIBRARIES = ("numpy", "numba", "deap")  # those on which a seed's result depends
 _INSTRUCTIONS = ("sse4.1", "avx", "avx2", "fma", "avx512f", "neon", "sve")  # and so do these
 
 

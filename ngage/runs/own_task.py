@@ -7,7 +7,7 @@ from typing import Any
 
 from ngage.errors import NgageError
 from ngage.network import Network, NetworkLike
-from ngage.options import MOST_STRINGS, check_whole
+from ngage.options import DataOptions, checked
 from ngage.runs.manifest import MANIFEST, Manifest
 from ngage.tasks.lookup import file_of, runs_code
 
@@ -23,8 +23,7 @@ def own_task(network: NetworkLike) -> tuple[str, int | None]:
         )
     if (file := file_of(name)) and not os.path.isfile(file):
         raise NgageError(f"cannot find {file}, the network's task; say where it is with --task")
-    check_whole("the strings of the network's task", strings, 1, MOST_STRINGS)
-    return name, strings
+    return name, checked({"strings": strings}, DataOptions)["strings"]
 
 
 def _recorded(network: NetworkLike) -> tuple[Any, Any]:

@@ -2,30 +2,26 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
 
 from ngage.data.sources import MAX_FILE_BYTES  # the largest that any task takes
 from ngage.errors import NgageError
 from ngage.grammar import Grammar, Sampler
 from ngage.network import Network
-from ngage.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
-from ngage.runs.manifest import GRAMMAR, Data, Manifest, as_json, copies_of, digest
-from ngage.runs.optimizers import make_optimizer
-from ngage.runs.strategies import choose_strategy
-from ngage.tasks import Task, TaskOptions, check_fit, find_task
+from ngage.options import EVOLVE, TRAIN, Options, declared
+from ngage.runs.folder import RunFolder
+from ngage.runs.manifest import GRAMMAR, START, VERSION, Data, Manifest, as_json, copies_of, digest
+from ngage.tasks import Task, TaskOptions, find_task
 from ngage.tasks.lookup import anchored, file_of
 
 if TYPE_CHECKING:
-    from ngage.optimizers import Optimizer
-    from ngage.optimizers.workers import Workers
-    from ngage.search import Search
-
-    Hire = Callable[[Optimizer, Task], Workers]
-
-START = "start.json"  # the network that `train` was given
-NOT_OPTIONS = ("command", "grammar", "task_is_object")  # among the settings
+    from ngage.optimizers.driver import Driver
+    from ngage.search.base import Search
+    from ngage.search.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -33,29 +29,40 @@ class Plan:
     subject: Grammar | Network  # to evolve, or to train
     task: object  # as the user gave it
     options: Options
-    earlier: Network | None = None  # of a run that another version began: it says how data was read
 
-    def search(self, hire: "Hire") -> "Search":
+    def having(self, **changes: Any) -> "Plan":
+        return replace(self, options=cast(Options, {**self.options, **changes}))
+
+    def search(
+        self, workers: "Callable[[Driver], Workers]", folder: RunFolder | None = None
+    ) -> "Search":
         subject, options = self.subject, self.options
-        if isinstance(subject, Grammar) and isinstance(options, EvolveOptions):
-            return _evolution(subject, self._task(self.earlier), options, hire)
-        assert isinstance(subject, Network)
-        assert isinstance(options, TrainOptions)
-        return _training(subject, self._task(self.earlier or subject), options, hire)
+        network = subject if isinstance(subject, Network) else None
+        if folder and folder.is_of_another_release and (folder.path / Network.FILE_NAME).exists():
+            network = Network.load(folder.path)  # it says how that release read the data
+        task = find_task(self.task, task_options(options, network=network))
+        if isinstance(subject, Network):
+            return _training(subject, task, options, workers)
+        return _evolution(subject, task, options, workers)
 
     def settings(self) -> dict[str, Any]:
-        given = {field.name: getattr(self.options, field.name) for field in fields(self.options)}
+        subject, given = self.subject, dict(self.options)
         settings: dict[str, Any] = {"command": "train"}
-        if isinstance(self.subject, Grammar):
-            given["set"] = self.subject.set | dict(given["set"] or {})
-            settings = {"command": "evolve", "grammar": str(self.subject.path)}
-        if isinstance(self.task, str | os.PathLike):
-            settings["task"] = os.fspath(self.task)
-        else:
-            name = getattr(self.task, "__name__", type(self.task).__name__)
-            settings["task"] = self.task.name if isinstance(self.task, Task) else name
-            settings["task_is_object"] = True
-        return as_json(settings | {k: v for k, v in given.items() if k not in LIVE_OPTIONS})
+        if isinstance(subject, Grammar):
+            given["set"] = subject.set | dict(self.options["set"] or {})
+            settings = {"command": "evolve", "grammar": str(subject.path)}
+        known = declared(*(EVOLVE if isinstance(subject, Grammar) else TRAIN))
+        settings |= {"task": self.task} | {
+            name: given[name] for name in known if known[name].stored
+        }
+        for role in ("task", "optimizer"):
+            if not isinstance(one := settings[role], str | os.PathLike):
+                name = getattr(one, "__name__", type(one).__name__)
+                settings |= {
+                    role: one.name if isinstance(one, Task) else name,
+                    f"{role}_is_object": True,
+                }
+        return as_json(settings | {"optimizer": anchored(settings["optimizer"])})
 
     def manifest(self) -> Manifest:
         sources = self.subject.sources if isinstance(self.subject, Grammar) else ()
@@ -68,19 +75,21 @@ class Plan:
         pairs = zip(copies_of(self.subject.sources), self.subject.sources, strict=True)
         return {f"{GRAMMAR}/{copy.file}": source.text for copy, source in pairs}
 
-    def _task(self, network: Network | None) -> Task:
-        own = self.options
-        options = TaskOptions(
-            seed=own.task_seed,
-            target=own.target,
-            exclude=own.exclude,
-            keep=own.keep,
-            job=own.job,
-            sequence=own.sequence,
-            strings=own.strings,
-            network=network,
-        )
-        return find_task(self.task, options)
+    def record_in(self, folder: RunFolder | None) -> None:
+        """That a resumed run is under way, with its new budgets and its data's new place."""
+        if folder and (folder.manifest.result or self.settings() != folder.manifest.settings):
+            folder.record(
+                settings=self.settings(), data=data_of(self.task), result=None, version=VERSION
+            )
+
+
+def task_options(options: Any, **more: Any) -> TaskOptions:
+    own = {
+        field.name: options[field.name] for field in fields(TaskOptions) if field.name in options
+    }
+    if options.get("data_seed") is not None:
+        own["seed"] = options["data_seed"]
+    return TaskOptions(**own | more)
 
 
 def data_of(task: object) -> Data | None:
@@ -96,40 +105,35 @@ def data_of(task: object) -> Data | None:
     return Data(anchored(os.fspath(task)), digest(text))  # type: ignore[call-overload]
 
 
-def _evolution(grammar: Grammar, task: Task, options: EvolveOptions, hire: "Hire") -> "Search":
+def _evolution(
+    grammar: Grammar, task: Task, options: Options, workers: "Callable[[Driver], Workers]"
+) -> "Search":
     sampler = Sampler(
-        grammar.family(task, options.set),
-        max_nodes=options.max_nodes,
-        max_neurons=options.max_neurons,
-        max_connections=options.max_connections,
+        grammar.family(task, options["set"]),
+        max_nodes=options["max_nodes"],
+        max_neurons=options["max_neurons"],
+        max_connections=options["max_connections"],
     )
-    from ngage.search import TopologySearch
+    from ngage.optimizers.choice import make_driver
+    from ngage.search.topologies import TopologySearch
 
-    strategy = choose_strategy(options)
-    optimizer = make_optimizer(options, task, (one.topology for one in sampler.samples()))
-    return TopologySearch(
-        sampler,
-        task,
-        optimizer,
-        options.seed,
-        size=options.population,
-        workers=hire(optimizer, task),
-        strategy=strategy,
-    )
+    samples = (one.network(np.random.default_rng(0)) for one in sampler.samples())
+    driver = make_driver(options, task, samples, None)
+    return TopologySearch(sampler, driver, workers(driver), options)
 
 
-def _training(network: Network, task: Task, options: TrainOptions, hire: "Hire") -> "Search":
-    check_fit(network, task)
+def _training(
+    network: Network, task: Task, options: Options, workers: "Callable[[Driver], Workers]"
+) -> "Search":
     scaled, network = network.scaling, task.adopt(network)
     if scaled and "scaling" not in task.extras:
         task.notes = (*task.notes, "the network's scaling of a table's columns is dropped")
-    from ngage.search import WeightSearch
+    from ngage.optimizers.choice import make_driver
+    from ngage.search.weights import WeightSearch
 
-    optimizer = make_optimizer(options, task, [network.topology], options.population)
-    if not optimizer.can_train(network.topology):
-        reasons = optimizer.notes(network.topology) or ["all are fixed or frozen"]
-        raise NgageError(f"{optimizer.name} can train none of the weights; {reasons[0]}")
-    workers = hire(optimizer, task)
-    return WeightSearch(
-        network, task, optimizer, options.seed, workers=workers, fresh=options.fresh
-    )
+    driver = make_driver(options, task, [network], options["population"])
+    count, reason = driver.kind.trainable(network.topology)
+    if not count:
+        reason = reason or "all are fixed or frozen"
+        raise NgageError(f"{driver.name} can train none of the weights; {reason}")
+    return WeightSearch(network, driver, workers(driver), options)

@@ -6,25 +6,27 @@ import pickle
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from ngage.errors import NgageError, OutageError
 from ngage.network import Floats, Network
-from ngage.optimizers import Effort, Halt, Individual, Optimizer
-from ngage.optimizers.workers import Assignment, Practised, Threads
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual
 from ngage.runs.clock import Clock
-from ngage.tasks import Task
+from ngage.search.workers import Assignment, Threads, Trained
 from ngage.tasks.monitor import Monitor, monitor, monitoring
+from ngage.tasks.protocol import Cost
 from ngage.version import __version__
 
 _JOB_SECONDS = 0.1  # a shorter job is mostly dispatch
-_LONGEST_JOB_SECONDS = 1  # then it ends with its spell, so that what it found can be saved
+_LONGEST_JOB_SECONDS = 1  # then it ends with its round, so that what it found can be saved
 _SECONDS_FOR_LAST_REPLIES = 0.5
 _MOST_JOBS_A_SLOT = 4
 _POLL_SECONDS = 0.05
@@ -34,13 +36,13 @@ Batch = dict[int, Assignment]
 
 
 class _Job(NamedTuple):
-    """All is bytes, which Dask passes on without looking inside."""
+    """It travels as bytes, which Dask passes on without looking inside."""
 
+    version: str
     key: str  # of the parcel
-    parcel: bytes | None  # the optimiser and the task: sent only to a worker that lacks them
+    parcel: bytes | None  # the driver with its task: sent only to a worker that lacks them
     batch: bytes
     seconds: float  # left of the run's time
-    version: str = __version__
 
 
 class _Outcome(NamedTuple):
@@ -48,7 +50,7 @@ class _Outcome(NamedTuple):
 
     key: int
     weights: Floats
-    learner: Individual
+    individual: Individual
     effort: Effort
     leader: tuple[float, Floats] | None  # by the optimiser's estimate
 
@@ -57,9 +59,9 @@ _unpacked = threading.local()  # a user's task may keep state, so threads share 
 _turn = threading.Lock()  # but they do share its globals, such as the seed of `np.random`
 
 
-def _work(*fields: object) -> bytes | None:
+def _work(message: bytes) -> bytes | None:
     """On a worker: the outcomes, their time and any noise; or None to ask for the parcel."""
-    job = _Job(*fields)  # type: ignore[arg-type]
+    job = _Job(*pickle.loads(message))
     if job.version != __version__:
         raise NgageError(f"a worker has ngage {__version__}, and this process {job.version}")
     clock = Clock(job.seconds)
@@ -68,14 +70,14 @@ def _work(*fields: object) -> bytes | None:
             return None
         try:
             with _turn:
-                _unpacked.workers, _unpacked.key = Threads(*pickle.loads(job.parcel)), job.key
+                _unpacked.workers, _unpacked.key = Threads(pickle.loads(job.parcel)), job.key
         except Exception as error:
             raise OutageError(f"a worker cannot load the task ({_cause(error)})") from error
-    task = _unpacked.workers.task
-    with _turn if task.serial else nullcontext():
+    task = _unpacked.workers.driver.task
+    with nullcontext() if task.cost is Cost.COMPILED else _turn:
         started = clock.seconds
         outcomes = list(_outcomes(_unpacked.workers, pickle.loads(job.batch), clock))
-    return pickle.dumps((outcomes, clock.seconds - started, task.noisy))
+    return pickle.dumps((outcomes, clock.seconds - started, task.noise))
 
 
 def _outcomes(workers: Threads, batch: Batch, clock: Clock) -> Iterator[_Outcome]:
@@ -86,10 +88,10 @@ def _outcomes(workers: Threads, batch: Batch, clock: Clock) -> Iterator[_Outcome
         leaders.append((score, network.weights))
 
     with monitoring(Monitor(clock.halt, estimated=estimated)):
-        for key, learner, effort in workers.practise(batch, clock.halt):
+        for key, individual, effort in workers.train(batch, clock.halt):
             leader = max(leaders, key=lambda one: one[0], default=None)
-            bare = replace(learner, network=None)  # type: ignore[arg-type]
-            yield _Outcome(key, learner.network.weights, bare, effort, leader)
+            bare = replace(individual, network=None)  # type: ignore[arg-type]
+            yield _Outcome(key, individual.network.weights, bare, effort, leader)
             leaders.clear()
             if clock.seconds > due:
                 return
@@ -98,16 +100,15 @@ def _outcomes(workers: Threads, batch: Batch, clock: Clock) -> Iterator[_Outcome
 class Remote:
     def __init__(
         self,
-        optimizer: Optimizer,
-        task: Task,
-        executor: Executor,
+        driver: Driver,
+        submit: Callable[[Callable[[bytes], Any], list[bytes]], list[Future[Any]]],
         slots: Callable[[], int],
         clock: Clock,
     ) -> None:
-        self._executor, self._slots, self._clock = executor, slots, clock
+        self._send, self._slots, self._clock, task = submit, slots, clock, driver.task
         self._task, self._key, self._busy_seconds = task, uuid.uuid4().hex, 0.0
         try:
-            self._parcel: bytes = cloudpickle.dumps((optimizer, task))
+            self._parcel: bytes = cloudpickle.dumps(driver)
         except Exception as error:
             raise NgageError(f"the task {task.name} cannot be sent to workers: {error}") from error
         self._deserted = math.inf  # when the workers were found to be gone
@@ -115,7 +116,7 @@ class Remote:
             while not self._count_slots():
                 time.sleep(_POLL_SECONDS)
 
-    def practise(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Practised]:
+    def train(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Trained]:
         with _blaming_workers():
             outcomes = self._gather(self._batches(assignments), halt)
         return ((key, *outcomes[key]) for key in assignments if key in outcomes)
@@ -141,7 +142,7 @@ class Remote:
         return batches
 
     def _gather(self, batches: list[Batch], halt: Halt) -> dict[int, tuple[Individual, Effort]]:
-        pending = {self._submit(batch, None): batch for batch in batches}
+        pending = self._submit(batches)
         outcomes: dict[int, tuple[Individual, Effort]] = {}
         self._busy_seconds, end = 0, math.inf
         try:
@@ -153,48 +154,48 @@ class Remote:
                 for future in wait(pending, _POLL_SECONDS, FIRST_COMPLETED).done:
                     batch, reply = pending.pop(future), future.result()
                     if reply is None:
-                        pending[self._submit(batch, self._parcel)] = batch
+                        pending |= self._submit([batch], self._parcel)
                         continue
                     outcomes |= self._receive(reply, batch)
                     rest = {key: one for key, one in batch.items() if key not in outcomes}
                     if rest and not halt():
-                        pending[self._submit(rest, None)] = rest
+                        pending |= self._submit([rest])
         except BaseException:
             # A signal to the whole process group also stops the workers, whose jobs then fail.
             if not self._clock.interrupted:
                 raise
         finally:
-            if pending:  # Dask's `cancel` waits for the scheduler
-                threading.Thread(target=_cancel, args=[pending], daemon=True).start()
+            for future in pending:
+                future.cancel()
         return outcomes
 
     def _receive(self, reply: bytes, batch: Batch) -> dict[int, tuple[Individual, Effort]]:
-        practised, seconds, noisy = pickle.loads(reply)
+        trained, seconds, noise = pickle.loads(reply)
         self._busy_seconds += seconds
-        self._task.noisy |= noisy
+        self._task.noise = max(self._task.noise, noise)
         outcomes = {}
-        for key, weights, learner, effort, leader in practised:
-            network = batch[key].learner.network
+        for key, weights, individual, effort, leader in trained:
+            network = batch[key].individual.network
             if leader:
                 monitor().estimated(network.with_weights(leader[1]), leader[0])
-            if learner.fitness > batch[key].learner.fitness:
+            if individual.fitness > batch[key].individual.fitness:
                 network = network.with_weights(weights)
-                monitor().scored(network, learner.fitness)
-            outcomes[key] = replace(learner, network=network), effort
+                monitor().scored(network, individual.fitness)
+            outcomes[key] = replace(individual, network=network), effort
         return outcomes
 
-    def _submit(self, batch: Batch, parcel: bytes | None) -> Future[bytes | None]:
-        bare = {
-            key: Assignment(replace(learner, network=_bare(learner.network)), generations)
-            for key, (learner, generations) in batch.items()
-        }
-        job = _Job(self._key, parcel, pickle.dumps(bare), self._clock.seconds_left)
-        return self._executor.submit(_work, *job)
-
-
-def _cancel(futures: Iterable[Future[bytes | None]]) -> None:
-    for future in futures:
-        future.cancel()
+    def _submit(
+        self, batches: list[Batch], parcel: bytes | None = None
+    ) -> dict[Future[Any], Batch]:
+        jobs = []
+        for batch in batches:
+            bare = {
+                key: Assignment(replace(individual, network=_bare(individual.network)), generations)
+                for key, (individual, generations) in batch.items()
+            }
+            job = _Job(__version__, self._key, parcel, pickle.dumps(bare), self._clock.seconds_left)
+            jobs.append(pickle.dumps(tuple(job)))
+        return dict(zip(self._send(_work, jobs), batches, strict=True))
 
 
 def _cause(error: BaseException) -> str:

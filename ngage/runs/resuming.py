@@ -1,17 +1,17 @@
 """From a run's folder, and what more is asked of it, to a plan."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar
 from ngage.network import Network
-from ngage.optimizers import Effort
-from ngage.options import LIVE_OPTIONS, EvolveOptions, Options, TrainOptions
+from ngage.optimizers.individual import Effort
+from ngage.options import EVOLVE, RESUME, TRAIN, checked, declared
 from ngage.runs import checkpoint
 from ngage.runs.checkpoint import CHECKPOINT
-from ngage.runs.plan import NOT_OPTIONS, START, Plan, data_of
+from ngage.runs.manifest import NOT_OPTIONS, START
+from ngage.runs.plan import Plan, data_of
 from ngage.runs.result import Ending
 from ngage.runs.stored import StoredRun
 
@@ -21,42 +21,46 @@ _BUDGETS = {
     "steps": Ending.STEPS,
     "time": Ending.TIME,
 }
-_CHANGEABLE = (*_BUDGETS, "no_stop", "runs", *(name for name in LIVE_OPTIONS if name != "out"))
 
 
 def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Plan:
-    for name in changes.keys() - _CHANGEABLE:
-        raise NgageError(f"resume cannot change '{name}'{suggestion(name, _CHANGEABLE)}")
+    changeable = declared(*RESUME)
+    for name in changes.keys() - changeable.keys():
+        raise NgageError(f"resume cannot change '{name}'{suggestion(name, changeable)}")
     if run.manifest.version == 1:
         raise NgageError(
             f"{run.path} is of version 1, which has no checkpoint; "
             f"ngage train {run.path} goes on from its best network"
         )
     changes = {name: v for name, v in changes.items() if v is not None and v is not False}
-    Options.of(changes)  # so that a fault in these is not blamed on the folder
-    evolving = run.settings["command"] == "evolve"
-    stored = _stored_options(run, EvolveOptions if evolving else TrainOptions)
-    if "runs" in changes and not (stored.runs and changes["runs"] >= stored.runs):
+    checked(changes, *RESUME)  # so that a fault in these is not blamed on the folder
+    evolving, settings = run.settings["command"] == "evolve", run.settings
+    known = declared(*(verb := EVOLVE if evolving else TRAIN))
+    others = (*NOT_OPTIONS, "task", *(name for name, option in known.items() if not option.stored))
+    stored = {name: value for name, value in settings.items() if name not in others}
+    try:
+        runs = checked(stored, *verb)["runs"]
+    except NgageError as error:
+        raise NgageError(f"the settings of {run.path} are damaged: {error}") from None
+    if "runs" in changes and not (runs and changes["runs"] >= runs):
         raise NgageError(f"--runs can only lengthen a series, and {run.path} is no shorter one")
-    options = replace(stored, **changes | _budgets(run, changes), out=run.path)
-    params = run.settings.get("set")
-    subject = grammar_of(run, params) if evolving else Network.load(run.path / START)
-    return Plan(subject, _task(run, task), options)
+    if "optimizer" in changes and not settings.get("optimizer_is_object"):
+        raise NgageError("resume cannot change 'optimizer'")
+    for role, given in ("task", task), ("optimizer", changes.get("optimizer")):
+        if settings.get(f"{role}_is_object") and given is None:
+            raise NgageError(
+                f"the {role} of {run.path} was the Python object {settings.get(role)}; "
+                f"give it again as {role}"
+            )
+    options = checked(stored | changes | _budgets(run, changes) | {"out": run.path}, *verb)
+    subject = grammar_of(run, options["set"]) if evolving else Network.load(run.path / START)
+    return Plan(subject, task if settings.get("task_is_object") else _task(run, task), options)
 
 
 def grammar_of(run: StoredRun, params: Any) -> Grammar:
     if not run.grammar:
         raise NgageError(f"{run.path} holds no copy of a grammar")
     return Grammar.of(run.grammar, set=params)
-
-
-def _stored_options(run: StoredRun, kind: type[Options]) -> Options:
-    others = (*NOT_OPTIONS, *LIVE_OPTIONS, "task")
-    stored = {name: value for name, value in run.settings.items() if name not in others}
-    try:
-        return kind.of(stored)
-    except NgageError as error:
-        raise NgageError(f"the settings of {run.path} are damaged: {error}") from None
 
 
 def _budgets(run: StoredRun, changes: dict[str, Any]) -> dict[str, Any]:
@@ -81,21 +85,13 @@ def _spent(run: StoredRun) -> dict[str, float]:
     """The time counts to the checkpoint, since what came after it will be done again."""
     spent, seconds = Effort(), 0.0
     if (run.path / CHECKPOINT).exists():
-        from ngage.runs.standing import costs
-
         with checkpoint.reading(run.path / CHECKPOINT) as packed:
-            spent, seconds = costs(packed)
+            spent, seconds = checkpoint.costs(packed)
     return (run.spent if run.result else spent)._asdict() | {"time": seconds}
 
 
 def _task(run: StoredRun, given: object) -> object:
     name, data = run.settings.get("task"), run.manifest.data
-    if run.settings.get("task_is_object"):
-        if given is None:
-            raise NgageError(
-                f"the task of {run.path} was the Python object {name}; give it again as task"
-            )
-        return given
     if data is None:
         if given not in (None, name) or not isinstance(name, str):
             raise NgageError(f"the task of {run.path} is {name}, and resume cannot change it")

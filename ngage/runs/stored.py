@@ -13,7 +13,8 @@ from ngage.grammar import files
 from ngage.grammar.files import SourceFile
 from ngage.network import Network
 from ngage.network import fields as checked
-from ngage.optimizers import Effort
+from ngage.optimizers.individual import Effort
+from ngage.options import changed
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
 from ngage.runs.manifest import GRAMMAR, MANIFEST, Manifest, digest
@@ -112,11 +113,9 @@ class StoredRun:
 
     def has_done(self, settings: dict[str, Any]) -> bool:
         """Whether it came to its end under these settings, wherever its data lay then."""
-        given, own = (
-            {name: value for name, value in each.items() if value is not None and name != "task"}
-            for each in (settings, self.settings)
+        return self.finished and changed(settings | {"task": None}) == changed(
+            self.settings | {"task": None}
         )
-        return self.finished and given == own
 
     def check_is_search(self, verb: str) -> None:
         if self.settings["command"] not in ("evolve", "train"):

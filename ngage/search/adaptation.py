@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Family
+from ngage.options import Options
 from ngage.search.sites import SCALES, Sites, symbol_depths
-from ngage.search.strategy import Strategy
 
 _EVEN_AT = 15  # the generation at which the schedule favours neither end
 _STEEPNESS = 1.5  # at first, the coarsest is e³ times as likely as the finest
@@ -66,12 +66,13 @@ class Probabilities(NamedTuple):
 class Adaptation:
     """Settings alone: the probabilities are a function of the generation and the qualities."""
 
-    def __init__(
-        self, strategy: Strategy, family: Family, symbols: Mapping[str, list[str]]
-    ) -> None:
+    def __init__(self, options: Options, family: Family, symbols: Mapping[str, list[str]]) -> None:
         """`symbols` has those on which each operator can act."""
-        self.kind, self.symbols = strategy.adaptation, symbols
-        self._odds = {"scale": strategy.scale_odds, "symbol": strategy.symbol_odds}
+        self.kind, self.symbols = options["adaptation"], symbols
+        self._odds: dict[str, Any] = {
+            "scale": options["scale_odds"] or {},
+            "symbol": options["symbol_odds"] or {},
+        }
         self._depths = {
             "scale": {scale: depth for depth, scale in enumerate(SCALES)},
             "symbol": symbol_depths(family),

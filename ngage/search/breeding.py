@@ -6,38 +6,39 @@ from typing import NamedTuple
 import numpy as np
 
 from ngage.grammar import Phenotype, Sampler
-from ngage.optimizers import Individual, Optimizer
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Individual
+from ngage.options import Options
 from ngage.search.adaptation import Choice, Probabilities, draw
 from ngage.search.deap_trees import Origin
 from ngage.search.inheritance import Donor, inherit
 from ngage.search.operators import Offspring, Operators
 from ngage.search.sites import classify
-from ngage.search.strategy import Strategy
 
 _ATTEMPTS = 20
 _CROSSINGS = ("cross",) * _ATTEMPTS
-_TEACHERS = 8  # the fittest, among whom a child looks for weights that its parents lack
+_DONORS = 8  # the fittest, among whom a child looks for weights that its parents lack
 _MUTATION_ODDS = {"regrow": 4, "insert": 4, "hoist": 3, "mutate_gene": 3}
 
 
 class Member(NamedTuple):
     phenotype: Phenotype
-    learner: Individual
+    individual: Individual
     choice: Choice | None = None  # what made it, until that has had its reward
 
     @property
     def donor(self) -> Donor:
-        return self.phenotype, self.learner.network.weights
+        return self.phenotype, self.individual.network.weights
 
 
 class Breeder:
-    def __init__(self, sampler: Sampler, optimizer: Optimizer, strategy: Strategy) -> None:
-        self.sampler, self.optimizer, self.strategy = sampler, optimizer, strategy
+    def __init__(self, sampler: Sampler, driver: Driver, options: Options) -> None:
+        self.sampler, self.driver, self.options = sampler, driver, options
         self.operators = Operators(sampler.family, sampler.caps.nodes)
 
     def newcomer(self, rng: np.random.Generator) -> Member:
         phenotype = self.sampler.draw(rng)
-        return Member(phenotype, self._learner(phenotype, (), [], [], rng))
+        return Member(phenotype, self._individual(phenotype, (), [], [], rng))
 
     def child(
         self,
@@ -49,7 +50,7 @@ class Breeder:
             # Each parent is the better of two.
             ranks = rng.integers(len(ranked), size=(2 if name == "cross" else 1, 2)).min(axis=1)
             parents, chosen = [ranked[rank] for rank in ranks], ranks.tolist()
-            others = [one for rank, one in enumerate(ranked[:_TEACHERS]) if rank not in chosen]
+            others = [one for rank, one in enumerate(ranked[:_DONORS]) if rank not in chosen]
             if child := self._attempt(name, parents, others, probabilities, rng):
                 return child
         return self.newcomer(rng)  # the grammar has few trees, or few valid ones
@@ -67,7 +68,7 @@ class Breeder:
 
     def _attempts(self, rng: np.random.Generator) -> Iterator[str]:
         """Operators to try in turn. Where crossover can make nothing new, mutation takes over."""
-        if rng.random() < self.strategy.crossover:
+        if rng.random() < self.options["crossover"]:
             yield from _CROSSINGS
         yield from self._mutations(rng)
 
@@ -92,10 +93,10 @@ class Breeder:
         child: Offspring = getattr(self.operators, name)(*trees, sites[scale][symbol], rng)
         if child.tree == trees[0] or not (phenotype := self.sampler.build(child.tree)):
             return None
-        learner = self._learner(phenotype, child.origins, parents, others, rng)
-        return Member(phenotype, learner, Choice(name, scale, symbol))
+        individual = self._individual(phenotype, child.origins, parents, others, rng)
+        return Member(phenotype, individual, Choice(name, scale, symbol))
 
-    def _learner(
+    def _individual(
         self,
         phenotype: Phenotype,
         origins: tuple[Origin, ...],
@@ -103,7 +104,7 @@ class Breeder:
         others: list[Member],
         rng: np.random.Generator,
     ) -> Individual:
-        transmission = self.strategy.transmission
+        transmission = self.options["transmission"]
         weights, known = inherit(
             phenotype,
             origins,
@@ -111,5 +112,4 @@ class Breeder:
             rng,
             [other.donor for other in others if transmission == "population"],
         )
-        network = phenotype.network(weights)
-        return Individual(network, self.optimizer.start(network, known, rng))
+        return self.driver.start(phenotype.network(weights), known, rng)

@@ -6,19 +6,7 @@ from typing import NamedTuple
 
 from deap import base, tools
 
-from ngage.network import Network
-
-SortKey = tuple[float, int]
-"""Fitness, and minus the size: more of each is better."""
-
-
-class Point(NamedTuple):
-    network: Network
-    sort_key: SortKey
-
-    @property
-    def fitness(self) -> float:
-        return self.sort_key[0]
+from ngage.optimizers.individual import Individual, SortKey
 
 
 class _Objectives(base.Fitness):  # type: ignore[misc]
@@ -46,11 +34,11 @@ def select(sort_keys: Sequence[SortKey], count: int) -> list[int]:
     return [entry.position for entry in chosen]
 
 
-def non_dominated(points: Iterable[Point]) -> list[Point]:
+def non_dominated(points: Iterable[Individual]) -> list[Individual]:
     """Those that no other beats on both counts, smallest first. Of equals, the earliest stays."""
-    distinct: dict[SortKey, Point] = {}
+    distinct: dict[SortKey, Individual] = {}
     for point in points:
-        distinct.setdefault(point.sort_key, point)
+        distinct.setdefault(point.sort_key, point.bare())
     entries, candidates = _entries(distinct), list(distinct.values())
     if not entries:
         return []

@@ -1,4 +1,4 @@
-"""The outer loop: each generation varies some trees, and gives every tree a spell of learning."""
+"""The outer loop: each generation varies some trees, and gives every tree a round of training."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -10,17 +10,20 @@ from ngage.grammar.collector import collector_paused
 from ngage.grammar.sampling import Memory
 from ngage.grammar.stored_trees import read_tree
 from ngage.network import Network, file_format
-from ngage.optimizers import Effort, Halt, Individual, Optimizer
-from ngage.optimizers.workers import Assignment, Workers
+from ngage.optimizers import stored_state
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual, fittest
+from ngage.options import Options
 from ngage.search.adaptation import Adaptation, Choice, Qualities, reinforce
+from ngage.search.base import Round, Search
 from ngage.search.breeding import Breeder, Member
 from ngage.search.front import select
-from ngage.search.protocol import Round
-from ngage.search.strategy import Strategy
 from ngage.search.streams import stream
-from ngage.tasks import Task, check_fit
+from ngage.search.workers import Assignment, Workers
+from ngage.tasks.protocol import Cost, check_fit
 
-YOUTH = 3  # spells during which a topology cannot be replaced
+YOUTH = 3  # rounds during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
 OUTSIZE = 2  # times the median size
 
@@ -33,42 +36,32 @@ class Snapshot(NamedTuple):
     sampler: Memory
 
 
-class TopologySearch:
-    """A `Search` whose rounds are generations of trees."""
+class TopologySearch(Search):
+    """Its rounds are generations of trees."""
 
     def __init__(
-        self,
-        sampler: Sampler,
-        task: Task,
-        optimizer: Optimizer,
-        seed: int,
-        *,
-        size: int,
-        workers: Workers,
-        strategy: Strategy,
+        self, sampler: Sampler, driver: Driver, workers: Workers, options: Options
     ) -> None:
-        self.sampler, self.task, self.optimizer = sampler, task, optimizer
-        self.seed, self.size, self.workers, self.strategy = seed, size, workers, strategy
-        self.breeder = Breeder(sampler, optimizer, strategy)
-        self.adaptation = Adaptation(strategy, sampler.family, self.breeder.operators.symbols)
-        self.patience = task.patience
-        self.rivals: list[Individual] = []
+        self.sampler, self.driver, self.workers, self.options = sampler, driver, workers, options
+        self.seed, self.size = options["seed"] or 0, options["population"] or 0
+        self.breeder = Breeder(sampler, driver, options)
+        self.adaptation = Adaptation(options, sampler.family, self.breeder.operators.symbols)
         self.generation = 0
         self.qualities: Qualities = {}
-        self.population = [self.breeder.newcomer(stream(seed, 0, 0))]
-        self.champion = self.population[0].learner
+        self.population = [self.breeder.newcomer(stream(self.seed, 0, 0))]
+        self.champion = self.population[0].individual
 
     @property
     def invalid(self) -> dict[str, int]:
         return self.sampler.invalid
 
     @property
-    def learners(self) -> list[Individual]:
-        return [individual.learner for individual in self.population]
+    def individuals(self) -> list[Individual]:
+        return [one.individual for one in self.population]
 
     @property
     def probabilities(self) -> dict[str, float]:
-        if self.strategy.random_search:
+        if self.options["random_search"]:
             return {}
         return {
             f"{operator}:{aspect}:{name}": probability
@@ -83,13 +76,10 @@ class TopologySearch:
         labels = self.sampler.family.labels
         return {label: uses[rule] / len(self.population) for rule, label in labels.items()}
 
-    def begin(self) -> None:
-        """It is given no network."""
-
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         survivors = self._survivors()
         probabilities = self.adaptation.at(self.generation, self.qualities)
-        breeding = self.generation and not self.strategy.random_search
+        breeding = self.generation and not self.options["random_search"]
         self.population = list(survivors)
         with collector_paused():
             while len(self.population) < self.size and not halt():
@@ -99,17 +89,17 @@ class TopologySearch:
                     if breeding
                     else self.breeder.newcomer(rng)
                 )
-        spells, whole = self._spells(evaluations)
-        effort = self._learn(spells, halt)
+        allotted, whole = self._allot(evaluations)
+        effort = self._train(allotted, halt)
         self._reward()
-        self.champion = max([self.champion, *self.learners], key=lambda learner: learner.sort_key)
+        self.champion = fittest(self.champion, *self.individuals)
         self.generation += 1
         return Round(effort._replace(generations=1), whole)
 
     def rescore(self) -> None:
-        self.champion = self.champion.rescored(self.task)
+        super().rescore()
         self.population = [
-            one._replace(learner=one.learner.rescored(self.task)) for one in self.population
+            one._replace(individual=one.individual.rescored(self.task)) for one in self.population
         ]
 
     def snapshot(self) -> Snapshot:
@@ -120,8 +110,8 @@ class TopologySearch:
         return {
             "generation": snapshot.generation,
             "population": [
-                {"tree": phenotype.tree, "choice": choice, **learner.pack()}
-                for phenotype, learner, choice in snapshot.population
+                {"tree": phenotype.tree, "choice": choice, **stored_state.pack(individual)}
+                for phenotype, individual, choice in snapshot.population
             ],
             "champion": self.pack_network(snapshot.champion.network),
             "fitness": snapshot.champion.fitness,
@@ -133,9 +123,9 @@ class TopologySearch:
         if not 0 < len(packed["population"]) <= self.size:
             raise ValueError("its population is not of the run's size")
         self.generation = int(packed["generation"])
-        self.population = [self._unpack_individual(each) for each in packed["population"]]
+        self.population = [self._unpack_member(each) for each in packed["population"]]
         champion = self.unpack_network(packed["champion"])
-        self.champion = Individual(champion, None, float(packed["fitness"]))
+        self.champion = Individual(champion, float(packed["fitness"]))
         self.qualities = {tuple(key): float(quality) for key, quality in packed["qualities"]}
         if not all(abs(quality) <= 1 for quality in self.qualities.values()):
             raise ValueError("it has a reward that is out of range")
@@ -149,59 +139,63 @@ class TopologySearch:
         check_fit(network, self.task)
         return network
 
-    def _unpack_individual(self, packed: dict[str, Any]) -> Member:
+    def _unpack_member(self, packed: dict[str, Any]) -> Member:
         phenotype = self.sampler.build(read_tree(self.sampler.family, packed["tree"]))
         if phenotype is None:
             raise ValueError("it holds a tree that makes no network")
-        learner = Individual.unpack(packed, phenotype.network(packed["weights"]), self.optimizer)
+        individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), self.driver)
         choice = packed["choice"] and Choice(*map(str, packed["choice"]))
-        return Member(phenotype, learner, choice or None)
+        return Member(phenotype, individual, choice or None)
 
     def _survivors(self) -> list[Member]:
         """The population, best first and ties at random, less the worst of those past youth."""
         order = stream(self.seed, self.generation).permutation(len(self.population))
         ranked = sorted(
-            (self.population[i] for i in order), key=lambda one: one.learner.sort_key, reverse=True
+            (self.population[i] for i in order),
+            key=lambda one: one.individual.sort_key,
+            reverse=True,
         )
-        grown = [rank for rank, one in enumerate(ranked) if one.learner.spells >= YOUTH]
+        grown = [rank for rank, one in enumerate(ranked) if one.individual.age >= YOUTH]
         count = len(grown) - (len(grown) + 1) // TURNOVER
         kept = grown[:count]
-        if self.strategy.selection == "nsga2":
-            sort_keys = [ranked[rank].learner.sort_key for rank in grown]
+        if self.options["selection"] == "nsga2":
+            sort_keys = [ranked[rank].individual.sort_key for rank in grown]
             kept = [grown[at] for at in select(sort_keys, count)] or kept  # none may be finite
         replaced = set(grown).difference(kept)
         return [one for rank, one in enumerate(ranked) if rank not in replaced]
 
     def _reward(self) -> None:
         """A child's rank as its youth ends rewards the choice that made it, on any task alike."""
-        scores = np.array([learner.fitness for learner in self.learners])
+        scores = np.array([individual.fitness for individual in self.individuals])
         for index, one in enumerate(self.population):
-            if one.choice and one.learner.spells >= YOUTH:
+            if one.choice and one.individual.age >= YOUTH:
                 beaten = (scores < scores[index]).sum() + (scores == scores[index]).sum() / 2
                 reinforce(self.qualities, one.choice, float(beaten / len(scores)))
                 self.population[index] = one._replace(choice=None)
 
-    def _spells(self, evaluations: float) -> tuple[list[int], bool]:
+    def _allot(self, evaluations: float) -> tuple[list[int], bool]:
         """Generations for each tree, and whether the budget allowed all that were wanted.
 
         An outsize tree gets fewer, so that it cannot hog the time.
         """
         sizes = np.array([one.phenotype.topology.size for one in self.population])
         shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
-        wanted = np.ceil(self.optimizer.spell * shares).cumsum()
-        affordable = evaluations / self.optimizer.population
+        wanted = np.ceil(self.driver.settings.generations * shares).cumsum()
+        affordable = evaluations / self.driver.settings.population
         granted = np.floor(wanted * min(affordable, wanted[-1]) / wanted[-1])
-        return [int(spell) for spell in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])
+        return [int(each) for each in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])
 
-    def _learn(self, spells: list[int], halt: Halt) -> Effort:
+    def _train(self, allotted: list[int], halt: Halt) -> Effort:
         """Where a task takes them in turn, the smallest go first, until one of them solves it."""
-        learners, task, total = self.learners, self.task, Effort()
-        order = sorted(range(len(learners)), key=lambda i: learners[i].network.topology.size)
-        assignments = {i: Assignment(learners[i], spells[i]) for i in order if spells[i]}
-        for index, learner, effort in self.workers.practise(assignments, halt):
-            self.population[index] = self.population[index]._replace(learner=learner)
+        individuals, task, total = self.individuals, self.task, Effort()
+        order = sorted(range(len(individuals)), key=lambda i: individuals[i].network.topology.size)
+        assignments = {i: Assignment(individuals[i], allotted[i]) for i in order if allotted[i]}
+        for index, individual, effort in self.workers.train(assignments, halt):
+            self.population[index] = self.population[index]._replace(individual=individual)
             total = total.plus(effort)
-            newly_solved = task.solved(learner.fitness) and not task.solved(learners[index].fitness)
-            if newly_solved and task.serial:
+            newly_solved = task.solved(individual.fitness) and not task.solved(
+                individuals[index].fitness
+            )
+            if newly_solved and task.cost is not Cost.COMPILED:
                 break
         return total

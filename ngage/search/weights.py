@@ -5,80 +5,52 @@ from typing import Any
 import numpy as np
 
 from ngage.network import Network
-from ngage.optimizers import Effort, Halt, Individual, Optimizer
-from ngage.optimizers.workers import Assignment, Workers
-from ngage.search.protocol import Round
+from ngage.optimizers import stored_state
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual
+from ngage.options import Options
+from ngage.search.base import Round, Search
 from ngage.search.streams import stream
-from ngage.tasks import Task
+from ngage.search.workers import Assignment, Workers
+from ngage.tasks.protocol import for_refit
 
 
-class WeightSearch:
-    """A `Search` whose rounds are spells, and whose generations are the optimiser's own."""
+class WeightSearch(Search):
+    """Its generations are the optimiser's own."""
+
+    rounds_a_generation = 5
 
     def __init__(
-        self,
-        network: Network,
-        task: Task,
-        optimizer: Optimizer,
-        seed: int,
-        *,
-        workers: Workers,
-        fresh: bool,
+        self, network: Network, driver: Driver, workers: Workers, options: Options
     ) -> None:
-        self.task, self.optimizer, self.workers = task, optimizer, workers
-        self.patience = 5 * task.patience  # its rounds are a single spell
-        known = np.full(len(network.weights), not fresh)
-        self.champion = Individual(network, optimizer.start(network, known, stream(seed)))
-        self.rivals: list[Individual] = []
-        self._given = None if fresh else self.champion
-
-    @property
-    def invalid(self) -> dict[str, int]:
-        return {}
-
-    @property
-    def learners(self) -> list[Individual]:
-        return [self.champion]
-
-    @property
-    def probabilities(self) -> dict[str, float]:
-        return {}
-
-    @property
-    def rule_use(self) -> dict[str, float]:
-        return {}
+        self.driver, self.workers = driver, workers
+        known = np.full(len(network.weights), not options["fresh"])
+        self.champion = driver.start(network, known, stream(options["seed"] or 0))
+        self._given = None if options["fresh"] else self.champion
 
     def begin(self) -> None:
-        if not (given := self._given):
-            return
-        if self.task.for_refit():
+        if (given := self._given) and for_refit(self.task):
             # The file's network may have learned the validation rows, which no contender has yet.
-            self.rivals = [given.considering(given.network, self.task)]
-        elif not self.champion.spells:
-            self.champion = given.considering(given.network, self.task)
+            self.rivals = [given.rescored(self.task)]
+        elif given and not self.champion.age:
+            self.champion = given.rescored(self.task)
 
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
-        spell = int(min(self.optimizer.spell, generations, evaluations / self.optimizer.population))
-        effort = Effort()
-        for _, learner, spent in self.workers.practise({0: Assignment(self.champion, spell)}, halt):
-            self.champion, effort = learner, spent
-        return Round(effort, spell == self.optimizer.spell)
-
-    def rescore(self) -> None:
-        self.champion = self.champion.rescored(self.task)
+        settings, effort = self.driver.settings, Effort()
+        allotted = int(min(settings.generations, generations, evaluations / settings.population))
+        for _, individual, spent in self.workers.train(
+            {0: Assignment(self.champion, allotted)}, halt
+        ):
+            self.champion, effort = individual, spent
+        return Round(effort, allotted == settings.generations)
 
     def snapshot(self) -> Individual:
         return self.champion
 
     def pack(self, snapshot: Individual) -> dict[str, Any]:
-        return snapshot.pack()
+        return stored_state.pack(snapshot)
 
     def restore(self, packed: dict[str, Any]) -> None:
         network = self.unpack_network(packed["weights"])
-        self.champion = Individual.unpack(packed, network, self.optimizer)
-
-    def pack_network(self, network: Network) -> Any:
-        return network.weights
-
-    def unpack_network(self, packed: Any) -> Network:
-        return self.champion.network.with_weights(packed)
+        self.champion = stored_state.unpack(packed, network, self.driver)

@@ -2,6 +2,6 @@
 
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.lookup import find_task
-from ngage.tasks.protocol import Task, TaskOptions, check_fit
+from ngage.tasks.protocol import Task, TaskOptions
 
-__all__ = ["Assessment", "Task", "TaskOptions", "check_fit", "find_task"]
+__all__ = ["Assessment", "Task", "TaskOptions", "find_task"]

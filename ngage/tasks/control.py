@@ -6,25 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ngage.engine.network_batch import NetworkBatch
+from ngage.engine.program import assemble
+from ngage.engine.randomness import generator_from
 from ngage.errors import counted, require
 from ngage.network import Floats, Network, Topology
 from ngage.network.clipping import clipped
 from ngage.network.scaling import Scale, Scaling
 from ngage.tasks.assessment import Assessment, Score
+from ngage.tasks.evaluator import Evaluation, Evaluator
 from ngage.tasks.monitor import Monitor, monitor, monitoring, shortfall
-from ngage.tasks.protocol import Pace, Task
+from ngage.tasks.protocol import Cost, Noise, Task
 
 if TYPE_CHECKING:
-    from ngage.engine.network_batch import NetworkBatch
     from ngage.tasks.environments import Policy
-    from ngage.tasks.evaluator import Evaluator
 
 CONFIRMING = 100  # episodes, as Gymnasium's thresholds assume
 SCREENING = 10  # episodes that score a network which is short of the goal
 _EPISODES = 2  # in one evaluation
-# A step of a vectorised environment costs much the same for any number of episodes.
-_VECTORISED = Pace(vectors=128, spell=8, sigma=2, restart_after=30)
-_LOOPED = Pace(vectors=16, spell=5, together=4, sigma=2, restart_after=30)
 
 
 class Use(IntEnum):
@@ -39,9 +38,7 @@ def episode_seeds(use: Use, count: int, rng: np.random.Generator) -> list[int]:
 
 
 class Control(Task):
-    optimizer = "gaussian"
-    noisy = True
-    serial = True  # environments hold the GIL, and some keep their state in globals
+    noise = Noise.ESTIMATES
 
     def __init__(self, env_id: str, seed: int = 0) -> None:
         require("gymnasium", "gym", "gym tasks")
@@ -52,8 +49,7 @@ class Control(Task):
         self.environment = environment = Environment(env_id)
         self.inputs, self.outputs = environment.inputs, environment.outputs
         self.activation, self.goal = environment.activation, environment.goal
-        self.patience = 10 if environment.vectorised else 5
-        self.pace = _VECTORISED if environment.vectorised else _LOOPED
+        self.cost = Cost.BATCHED if environment.vectorised else Cost.SINGLE
         rng = np.random.default_rng([seed, len(Use) + 1])
         seeds = episode_seeds(Use.SEARCH, observations.EPISODES, rng)
         scale = observations.observation_scale(environment, environment.random_policy(rng), seeds)
@@ -75,16 +71,18 @@ class Control(Task):
 
     def adopt(self, network: Network) -> Network:
         """The task takes on the network's scaling, for which its weights were learned."""
+        adopted = super().adopt(network)
         self._take_scaling(network.scaling)
-        return super().adopt(network)
+        return adopted
 
     @property
-    def memory(self) -> dict[str, Any]:
+    def calibration(self) -> dict[str, Any]:
         """An environment that ignores its seeds would give another scale each time."""
         return {"scaling": self.extras.get("scaling")}
 
-    def recall(self, memory: dict[str, Any]) -> None:
-        entry = memory.get("scaling")
+    @calibration.setter
+    def calibration(self, stored: dict[str, Any]) -> None:
+        entry = stored.get("scaling")
         self._take_scaling(entry and Scaling.read(entry, self.inputs, self.outputs))
 
     def score(self, network: Network) -> float:
@@ -98,25 +96,21 @@ class Control(Task):
                 return screened
         return _mean(returns(self._seeds(Use.CONFIRM, CONFIRMING)))
 
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
-        from ngage.engine.network_batch import NetworkBatch
-        from ngage.engine.program import assemble
-        from ngage.engine.randomness import generator_from
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
 
         program = assemble(topology, lanes=1)
         NetworkBatch(program, np.zeros((1, len(topology.specs)))).advance(
             np.zeros((1, 0, self.inputs))
         )
 
-        def score(population: Any, stream: Any, scores: Floats) -> int:
+        def score(population: Any, stream: Any) -> Evaluation:
             rng = generator_from(stream)
             # All meet the same episodes, but in a vectorised environment, which takes one seed.
             seeds = episode_seeds(Use.SEARCH, _EPISODES, rng) * len(population)
             batch = NetworkBatch(program, population.repeat(_EPISODES, axis=0))
             returns = self.environment.play(self._policy(batch), seeds)
             with np.errstate(invalid="ignore"):
-                scores[:] = returns.reshape(-1, _EPISODES).mean(axis=1)
-            return batch.steps
+                return Evaluation(returns.reshape(-1, _EPISODES).mean(axis=1), batch.steps)
 
         return score
 
@@ -154,14 +148,12 @@ class Control(Task):
         return episode_seeds(use, count, np.random.default_rng([self.seed, use]))
 
     def _returns(self, network: Network, seeds: list[int]) -> Floats:
-        from ngage.engine.network_batch import NetworkBatch
-        from ngage.engine.program import assemble
 
         weights = np.tile(network.weights, (len(seeds), 1))
         batch = NetworkBatch(assemble(network.topology, lanes=1), weights)
         return self.environment.play(self._policy(batch), seeds)
 
-    def _policy(self, batch: "NetworkBatch") -> "Policy":
+    def _policy(self, batch: NetworkBatch) -> "Policy":
         inward = self._input_scale.standardise if self._input_scale else lambda values: values
         return lambda rows, members: batch.advance(inward(rows)[:, np.newaxis], members)[:, 0]
 

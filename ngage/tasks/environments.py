@@ -31,7 +31,7 @@ class Environment:
         self._culprit = f"the environment {name}"
         source, _, env_id = name.rpartition(":")
         if source:
-            load_module(source, f"gym:{name}")
+            load_module(source, f"the task gym:{name}")
         with blaming(f"making {self._culprit}"):
             probe = gymnasium.make(env_id, disable_env_checker=True)
             probe.close()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import numpy as np
 from numba import types
 
 from ngage.engine.batch import BATCH, Batch
@@ -15,13 +16,19 @@ EVALUATING = types.none(
 )
 
 
+class Evaluation(NamedTuple):
+    scores: Floats  # one for each vector; higher is better
+    steps: int  # its cost: one network advanced by one input is a step
+    fitted: Float32s | None = None  # the vectors as they were scored, if it fitted some weights
+
+
 class Evaluator(Protocol):
-    def __call__(self, population: Float32s, stream: Stream, scores: Floats) -> int:
-        """Fill in a score for each row of the population, and give the steps that it took."""
+    def __call__(self, population: Float32s, stream: Stream, /) -> Evaluation:
+        """It leaves the population as it is, and takes any random draws from the stream."""
 
 
 class CompiledEvaluator(NamedTuple):
-    """A evaluator that a compiled loop can call, without coming back to Python.
+    """An evaluator that a compiled loop can call, without coming back to Python.
 
     The kernel has the signature `EVALUATING`. `data` is whatever it needs, working memory included.
     """
@@ -29,8 +36,9 @@ class CompiledEvaluator(NamedTuple):
     kernel: Callable[[Batch, Float32s, Float32s, Stream, Floats], None]
     batch: Batch
     data: Float32s
-    steps: int  # for one evaluation
+    steps: int  # for one vector
 
-    def __call__(self, population: Float32s, stream: Stream, scores: Floats) -> int:
+    def __call__(self, population: Float32s, stream: Stream) -> Evaluation:
+        scores = np.empty(len(population))
         self.kernel(self.batch, self.data, population, stream, scores)
-        return len(population) * self.steps
+        return Evaluation(scores, len(population) * self.steps)

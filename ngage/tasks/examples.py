@@ -15,6 +15,4 @@ class Examples(NamedTuple):
     length: int
     episodes: int  # that each learner is shown in a generation
     logits: bool = False  # the loss is the cross-entropy of a softmax, not half the squared error
-    learners: int = 64  # how many are worth running at once; a lone one learns from minibatches
-    interval: int = 1  # steps between updates
     decay: float = 0.0  # the loss has this times half of each connection's squared weight

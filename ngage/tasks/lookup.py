@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from ngage.data.sources import TABLE_SUFFIXES, is_frame
-from ngage.errors import NgageError, suggestion
+from ngage.errors import NgageError, flag, suggestion
 from ngage.tasks.parity import Parity
 from ngage.tasks.protocol import Task, TaskOptions
 
@@ -18,14 +19,18 @@ _TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
 def find_task(task: object, options: TaskOptions | None = None) -> Task:
     options = options or TaskOptions()
     found = _find(task, options)
-    for option in (*_TABLE_OPTIONS, "strings"):
-        if getattr(options, option) and option not in found.takes:
-            kind = "a named language" if option == "strings" else "a table"
-            raise NgageError(f"--{option} is for a task that is {kind}, which {found.name} is not")
+    check_takes(found, [name for name in (*_TABLE_OPTIONS, "strings") if getattr(options, name)])
     if isinstance(task, str | os.PathLike):
         strings = {"strings": options.strings} if options.strings else {}
         found.extras = found.extras | {"task": {"name": anchored(os.fspath(task)), **strings}}
     return found
+
+
+def check_takes(task: Task, given: Iterable[str]) -> None:
+    """Refuse an option that is not among those that the task lists as `takes`."""
+    for option in (name for name in given if name not in getattr(task, "takes", ())):
+        kind = "a table" if option in _TABLE_OPTIONS else "a named language"
+        raise NgageError(f"{flag(option)} is for a task that is {kind}, which {task.name} is not")
 
 
 def anchored(task: str) -> str:

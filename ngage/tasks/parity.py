@@ -8,12 +8,9 @@ from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
-from ngage.tasks.protocol import Pace
 from ngage.tasks.supervised import Rows, Supervised
 
 MOST_BITS = 11
-# A topology that can do xor at all does it within a few bold steps.
-_HASTY = Pace(vectors=128, spell=20, sigma=4, restart_after=100)
 
 
 class Parity(Supervised):
@@ -21,8 +18,6 @@ class Parity(Supervised):
 
     activation = Activation.LOGISTIC
     goal = ceiling = 1.0
-    optimizer = "gaussian"
-    patience = 100
 
     def __init__(self, bits: int) -> None:
         if not 1 <= bits <= MOST_BITS:
@@ -32,16 +27,12 @@ class Parity(Supervised):
         name = "xor" if bits == 2 else f"parity{bits}"
         super().__init__(name, rows, training=len(inputs), validation=len(inputs))
         self.extras = {"sequence": False}
-        if bits <= 2:
-            self.pace, self.serial = _HASTY, True
 
     @cached_property
     def examples(self) -> Examples:
         inputs, targets = (part[:].astype(np.float32, "C") for part in self.rows)
         rows = len(inputs)
-        return Examples(
-            inputs, targets, np.arange(rows), 1, episodes=max(128, 4 * rows), interval=4
-        )
+        return Examples(inputs, targets, np.arange(rows), 1, episodes=max(128, 4 * rows))
 
     def score(self, network: Network) -> float:
         """The share of rows that are right. Short of all, the squared error breaks ties."""

@@ -1,36 +1,37 @@
-"""What a search asks of a task."""
+"""What every task has, and what more a task may offer to an optimiser that asks."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from enum import Enum, IntEnum, auto
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ngage.errors import NgageError, counted
-from ngage.network import Activation, Network, Topology
+from ngage.network import Activation, Floats, Network, Topology
+from ngage.options import Names
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
 
 if TYPE_CHECKING:
+    from ngage.engine.randomness import Stream
     from ngage.tasks.evaluator import Evaluator
-
 
 # The keys of a network file that belong to the task that it last learned.
 _TASK_KEYS = ("scaling", "table", "sequence", "alphabet", "baselines", "task", "stateless")
 
-Names = str | Sequence[str] | None
-"""One column of a table, or several."""
+
+class Cost(Enum):
+    """Of an evaluation. Python code may keep state, so it is called on one thread, in turn."""
+
+    COMPILED = auto()  # or as quick, and safe on threads
+    BATCHED = auto()  # Python, called once for a population
+    SINGLE = auto()  # Python, called for each network
 
 
-@dataclass(frozen=True, kw_only=True)
-class Pace:
-    """How to search a task that the optimisers' defaults, made for cheap evaluators, do not suit."""
-
-    vectors: int  # in the population of one topology
-    spell: int  # generations
-    restart_after: int  # flat generations
-    sigma: float | None = None
-    together: int | None = None  # vectors scored between two looks at the clock; by default all
+class Noise(IntEnum):
+    NONE = 0
+    ESTIMATES = 1  # the evaluator's scores of two generations cannot be compared
+    SCORES = 2  # nor does `score` repeat itself, so a run reports `assess`'s `held_out`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,16 +54,11 @@ class Task(ABC):
     inputs: int
     outputs: int
     activation: Activation  # the one that suits the outputs
+    any_outputs = False  # `outputs` is only advice to the grammar
     goal: float | None = None  # the score at which the task is solved
     ceiling = math.inf  # no score is higher
-    optimizer = "gaussian"  # the one that measures best on this kind of task
-    patience = 100  # generations with no real improvement before a run with no budget ends
-    any_outputs = False  # `outputs` is only advice to the grammar
-    pace: Pace | None = None
-    noisy = False  # the evaluator's estimates of two generations cannot be compared
-    serial = False  # topologies learn one after another, on the thread that started the run
+    cost, noise = Cost.COMPILED, Noise.NONE
     extras: dict[str, Any] = {}  # noqa: RUF012 (keys for the network file; replaced, not changed)
-    takes: tuple[str, ...] = ()  # of `target`, `sequence`, `strings` and `up_to`
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
 
     @classmethod
@@ -77,48 +73,61 @@ class Task(ABC):
         A slow task may give NaN once `monitor().halt()` is true.
         """
 
-    @property
-    def repeatable(self) -> bool:
-        """Whether `score` is the same every time. If not, a run reports `assess`'s `held_out`."""
-        return True
-
     @abstractmethod
     def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
-        """The quick float32 estimate of `score` that guides a search, for so many vectors."""
-
-    @property
-    def examples(self) -> Examples | None:
-        """Inputs with targets, if the task has any, for optimisers that follow gradients."""
-        return None
+        """The quick estimate of `score` that guides a search, for about so many vectors."""
 
     @abstractmethod
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        """Try the network beyond what the search saw."""
-
-    def for_refit(self) -> "Task | None":
-        """The same task with the rows that were kept back for validation among its lessons."""
-        return None
+        """Test the network beyond what the search saw."""
 
     def finish(self, network: Network) -> Network:
         """A network of the search as the user gets it."""
         return Network(network.topology, network.weights, network.extras | self.extras)
 
     def adopt(self, network: Network) -> Network:
-        """A user's network as the search sees it."""
+        """A user's network as the search sees it. Raises `NgageError` unless its widths fit."""
+        check_fit(network, self)
         extras = {key: value for key, value in network.extras.items() if key not in _TASK_KEYS}
         return Network(network.topology, network.weights, extras)
 
-    @property
-    def memory(self) -> dict[str, Any]:
-        """What the task has found out about itself, as JSON values for a checkpoint."""
-        return {"noisy": self.noisy}
-
-    def recall(self, memory: dict[str, Any]) -> None:
-        """Go on from a `memory`, which is empty in a checkpoint of ngage 0.2."""
-        self.noisy |= memory.get("noisy") is True
-
     def solved(self, fitness: float) -> bool | None:
         return None if self.goal is None else fitness >= self.goal
+
+
+@runtime_checkable
+class HasExamples(Protocol):
+    def draw_examples(self, stream: "Stream | None") -> Examples:
+        """Inputs with targets, for gradients. The stream may pick a part of too many."""
+
+
+@runtime_checkable
+class Refittable(Protocol):
+    def for_refit(self) -> Task | None:
+        """The same task, but training on its validation rows too; None if it has none."""
+
+
+@runtime_checkable
+class HasReadOut(Protocol):
+    def fitted_weights(self, topology: Topology) -> set[int]:
+        """Those that its evaluator fits by itself, and that a search need not try."""
+
+
+@runtime_checkable
+class HasPrototypes(Protocol):
+    def training_rows(self) -> Floats:
+        """The rows that a map's prototypes are drawn to."""
+
+
+@runtime_checkable
+class Calibrated(Protocol):
+    """It has measured something that it could not measure again, so checkpoints keep that."""
+
+    calibration: dict[str, Any]
+
+
+def for_refit(task: Task) -> Task | None:
+    return task.for_refit() if isinstance(task, Refittable) else None
 
 
 def check_fit(network: Network, task: Task) -> None:

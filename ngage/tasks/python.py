@@ -3,25 +3,22 @@
 import math
 import reprlib
 import threading
-from dataclasses import replace
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ngage.engine.program import assemble
 from ngage.errors import NgageError, suggestion
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.tasks.assessment import Assessment
+from ngage.tasks.candidates import Candidate, Candidates
+from ngage.tasks.evaluator import Evaluation, Evaluator
 from ngage.tasks.monitor import shortfall
-from ngage.tasks.protocol import Pace, Task
+from ngage.tasks.protocol import Cost, Noise, Task
 from ngage.tasks.repeats import CONFIRMING, Repeats, same, standard_error
 from ngage.tasks.user_code import blaming, find_object
 
-if TYPE_CHECKING:
-    from ngage.tasks.evaluator import Evaluator
-
-_IN_BATCHES = Pace(vectors=16, spell=8, restart_after=30)
-_ONE_BY_ONE = replace(_IN_BATCHES, together=1)
 _HOPELESS = 1_000  # scores, all NaN, after which a run stops
 # Repeats that must agree before a score counts as free of noise. Scores of a few values, such as
 # won or lost, often agree by chance.
@@ -39,9 +36,6 @@ def python_task(given: object) -> Task:
 
 
 class PythonTask(Task):
-    optimizer = "cma"
-    serial = True  # the user's code may keep state, or belong to one thread
-
     def __init__(self, source: Any, name: str) -> None:
         self.source, self.name = source, name
         self.inputs, self.outputs = self._width("inputs"), self._width("outputs")
@@ -49,8 +43,7 @@ class PythonTask(Task):
         self._batched = callable(self._attribute("score_batch"))
         if not (self._batched or callable(self._attribute("score"))):
             raise NgageError(f"the task {name} needs a method score(network) or score_batch")
-        self.patience = 15
-        self.pace = _IN_BATCHES if self._batched else _ONE_BY_ONE
+        self.cost = Cost.BATCHED if self._batched else Cost.SINGLE
         self._lock = threading.Lock()
         self._scored = self._not_numbers = 0
         self._to_solve = _TO_SOLVE
@@ -58,13 +51,9 @@ class PythonTask(Task):
     def __reduce__(self) -> tuple[Any, ...]:
         return PythonTask, (self.source, self.name)
 
-    @property
-    def repeatable(self) -> bool:
-        return not self.noisy
-
     def score(self, network: Network) -> float:
         repeats = self._repeats(network)
-        if not self.noisy:
+        if not self.noise:
             score = repeats.draw()
             solves = self.solved(score)
             agreed = repeats.agree_with(score, self._to_solve if solves else _TO_RANK)
@@ -76,12 +65,10 @@ class PythonTask(Task):
                 if solves:  # a run that goes on past its goal need not pay for this again
                     self._to_solve = _TO_RANK
                 return score
-            self.noisy = True
+            self.noise = Noise.SCORES
         return repeats.fitness(self.goal)
 
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
-        from ngage.engine.program import assemble
-        from ngage.tasks.candidates import Candidate, Candidates
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
 
         program = assemble(topology, lanes=1)
         if self._batched:  # compiles
@@ -89,25 +76,25 @@ class PythonTask(Task):
                 [0] * self.inputs
             )
 
-        def score(population: Any, stream: object, scores: Floats) -> int:
-            weights, steps = population.astype(np.float64), 0
+        def evaluate(population: Any, stream: object) -> Evaluation:
+            weights = population.astype(np.float64)
             if self._batched:
                 networks = Candidates(topology, program, weights)
-                scores[:] = self._call("score_batch", networks, len(networks))
-                return networks.steps
-            for index, vector in enumerate(weights):
-                network = Candidate(topology, program, vector)
-                [scores[index]] = self._call("score", network, 1)
-                steps += network.steps
-            return steps
+                return Evaluation(
+                    self._call("score_batch", networks, len(networks)), networks.steps
+                )
+            each = [Candidate(topology, program, vector) for vector in weights]
+            scores = np.concatenate([self._call("score", network, 1) for network in each])
+            return Evaluation(scores, sum(network.steps for network in each))
 
-        return score
+        return evaluate
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         repeats, wanted = self._repeats(network), CONFIRMING[0]
         scores = repeats.take(_TO_REPORT, least=2)
-        self.noisy |= not all(same(score, scores[0]) for score in scores)
-        if not self.noisy:
+        if not all(same(score, scores[0]) for score in scores):
+            self.noise = Noise.SCORES
+        if not self.noise:
             return Assessment(summary=f"scores {scores[0]:.6g} on {self.name}")
         scores = np.append(scores, repeats.take(wanted - len(scores)))
         summary = (
@@ -119,13 +106,8 @@ class PythonTask(Task):
         )
 
     def _repeats(self, network: Network) -> Repeats:
-        evaluator: Any = self.evaluator(network.topology, 1)
-
-        def draw() -> float:
-            evaluator(network.weights[np.newaxis], None, scores := np.empty(1))
-            return float(scores[0])
-
-        return Repeats(draw)
+        evaluate: Any = self.evaluator(network.topology, 1)
+        return Repeats(lambda: float(evaluate(network.weights[np.newaxis], None).scores[0]))
 
     def _call(self, method: str, argument: object, count: int) -> Floats:
         culprit = f"{method}() of the task {self.name}"

@@ -13,8 +13,6 @@ from ngage.tasks.assessment import Assessment, Score
 from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
-    from ngage.engine.randomness import Stream
-    from ngage.engine.simd import Float32s
     from ngage.tasks.evaluator import Evaluator
 
 _MOST_SCORED = 2_048
@@ -67,9 +65,7 @@ class SomTask(Task):
     """The largest output wins a row. Rows are split as for `Supervised`."""
 
     activation = Activation.LINEAR
-    optimizer = "kohonen"
     any_outputs = True
-    patience = 3
 
     def __init__(
         self, name: str, inputs: Floats | OneHotRows, *, training: int, validation: int
@@ -80,17 +76,20 @@ class SomTask(Task):
         self.outputs = min(_LONGEST_SIDE, max(2, round(math.sqrt(5 * math.sqrt(training))))) ** 2
 
     def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+        from ngage.tasks.evaluator import Evaluation
+
         layout, rows = Layout.of(topology), self.rows[: min(self.training, _MOST_SCORED)]
 
-        def score(population: "Float32s", stream: "Stream", scores: Floats) -> int:
-            for index, weights in enumerate(population):
-                outputs = np.einsum("ri,ui->ru", rows, weights[layout.prototypes])
-                scores[index] = layout.errors(
-                    weights, rows, outputs + weights[layout.biases]
-                ).fitness
-            return len(population) * len(rows)
+        def score(weights: NDArray[np.float32]) -> float:
+            outputs = np.einsum("ri,ui->ru", rows, weights[layout.prototypes])
+            return layout.errors(weights, rows, outputs + weights[layout.biases]).fitness
 
-        return score
+        return lambda population, _: Evaluation(
+            np.array(list(map(score, population))), len(population) * len(rows)
+        )
+
+    def training_rows(self) -> Floats:
+        return np.array(self.rows[: self.training], order="C")
 
     def score(self, network: Network) -> float:
         return self._errors(network, self.rows[self.training : self.validation]).fitness

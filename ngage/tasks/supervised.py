@@ -44,8 +44,6 @@ class Supervised(Task):
     """
 
     activation = Activation.LINEAR
-    optimizer = "bptt"
-    patience = 30
 
     def __init__(
         self,
@@ -82,11 +80,11 @@ class Supervised(Task):
     def examples(self) -> Examples:
         return self._examples(slice(self._held_at_once))
 
-    def drawn_examples(self, stream: "Stream") -> Examples:
+    def draw_examples(self, stream: "Stream | None") -> Examples:
         """Where `examples` cannot hold all the training rows, a random part of them."""
         from ngage.engine.randomness import generator_from
 
-        if self._held_at_once == self.training:
+        if stream is None or self._held_at_once == self.training:
             return self.examples
         rng, count = generator_from(stream), self._held_at_once
         if self.sequence:
@@ -116,8 +114,6 @@ class Supervised(Task):
             length=length,
             episodes=math.ceil(min(2 * _MOST_SCORED, max(1_024, 4 * self.training)) / length),
             logits=self.classes,
-            learners=1,
-            interval=4,
             decay=_DECAY / max(self.training, _FEWEST_DECAYED),
         )
 

@@ -34,29 +34,29 @@ def blaming(culprit: str) -> Iterator[None]:
         raise NgageError(message) from error
 
 
-def find_object(reference: str) -> object:
+def find_object(reference: str, what: str = "task") -> object:
     """What `module:name` or `file.py:name` stands for."""
     source, _, name = reference.rpartition(":")
     if not (source and name):
-        raise NgageError(f"expected a task as module:name or file.py:name, got '{reference}'")
-    module = load_module(source, reference)
+        raise NgageError(f"expected the {what} as module:name or file.py:name, got '{reference}'")
+    module = load_module(source, f"the {what} {reference}")
     if not hasattr(module, name):
         public = (known for known in vars(module) if not known.startswith("_"))
         raise NgageError(f"{source} has no '{name}'{suggestion(name, public)}")
     return getattr(module, name)
 
 
-def load_module(source: str, task: str) -> ModuleType:
-    """Run `module` or `file.py`, for the task of that name."""
+def load_module(source: str, purpose: str) -> ModuleType:
+    """Run `module` or `file.py`."""
     is_file = source.endswith(".py")
     if is_file and not os.path.isfile(source):
-        raise NgageError(f"cannot load the task {task}: there is no file {source}")
+        raise NgageError(f"cannot load {purpose}: there is no file {source}")
     # As when Python runs a file or a module, its neighbours can be imported.
     folder = str(Path(source).resolve().parent if is_file else Path.cwd())
     if folder not in sys.path:
         sys.path.append(folder)
     importlib.invalidate_caches()
-    with blaming(f"loading the task {task}"):
+    with blaming(f"loading {purpose}"):
         return _run_file(Path(source)) if is_file else importlib.import_module(source)
 
 

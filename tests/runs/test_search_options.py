@@ -5,11 +5,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from ngage.runs.patience import Patience
 
 import ngage
 from cfl.stream import ZerosOnes
 from ngage import Grammar, Network, NgageError
-from ngage.runs.patience import Patience
 from ngage.tasks.parity import Parity
 from tests.support import HEAD, command, unit
 

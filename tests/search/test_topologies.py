@@ -2,11 +2,11 @@ import math
 
 import numpy as np
 import pytest
+from ngage.optimizers.workers import Threads
 
 from cfl.stream import ZerosOnes
 from ngage.grammar import Sampler
 from ngage.optimizers.gaussian import GaussianEA
-from ngage.optimizers.workers import Threads
 from ngage.search import Strategy, TopologySearch
 from ngage.search.topologies import YOUTH
 from ngage.tasks import find_task

@@ -1,30 +1,32 @@
-"""Who gives the learners their spells. It never changes what they learn."""
+"""Who trains the individuals. It never changes what they learn."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
-from ngage.optimizers.individual import Effort, Individual, practise
-from ngage.optimizers.protocol import Halt, Optimizer
-from ngage.tasks import Task
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual
+from ngage.tasks.protocol import Cost
 
 
 class Assignment(NamedTuple):
-    learner: Individual
+    individual: Individual
     generations: int
 
     @property
     def cost(self) -> int:
-        return self.generations * self.learner.network.topology.size
+        return self.generations * self.individual.network.topology.size
 
 
-Practised = tuple[int, Individual, Effort]
+Trained = tuple[int, Individual, Effort]
 
 
 class Workers(Protocol):
-    def practise(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Practised]:
+    def train(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Trained]:
         """Each assignment's key and outcome, in the order given. A halt may leave some out."""
 
 
@@ -32,26 +34,21 @@ class Workers(Protocol):
 class Threads:
     """Workers in this process: the kernels release the GIL."""
 
-    optimizer: Optimizer
-    task: Task
+    driver: Driver
     executor: Executor | None = None  # with none, this thread works alone
 
-    def practise(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Practised]:
-        def give(assignment: Assignment) -> tuple[Individual, Effort]:
-            return practise(
-                assignment.learner, self.optimizer, self.task, assignment.generations, halt
-            )
-
-        if self.executor is None or self.task.serial or len(assignments) == 1:
+    def train(self, assignments: Mapping[int, Assignment], halt: Halt) -> Iterator[Trained]:
+        train, serial = self.driver.train, self.driver.task.cost is not Cost.COMPILED
+        if self.executor is None or serial or len(assignments) == 1:
             for done, (key, assignment) in enumerate(assignments.items()):
                 if done and halt():
                     return
-                yield key, *give(assignment)
+                yield key, *train(*assignment, halt)
             return
         # The longest go first, so that no worker is left with a long job at the end.
         longest_first = sorted(assignments, key=lambda key: -assignments[key].cost)
         jobs = {
-            key: self.executor.submit(copy_context().run, give, assignments[key])
+            key: self.executor.submit(copy_context().run, partial(train, *assignments[key], halt))
             for key in longest_first
         }
         try:

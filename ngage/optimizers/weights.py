@@ -1,4 +1,4 @@
-"""The weight vectors from which an optimiser starts."""
+"""Between a network's weights and the float32 vectors that an optimiser searches."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ngage.engine.per_topology import per_topology
 from ngage.engine.simd import Float32s
 from ngage.errors import NgageError
-from ngage.network import Floats, Network, Topology, WeightKind
+from ngage.network import Network, Topology, WeightKind
 from ngage.network.weights import draw_weights
 
 MAX_POPULATION_WEIGHTS = 150_000_000
@@ -20,6 +20,8 @@ class Kinds(NamedTuple):
     real: NDArray[np.bool_]
     integer: NDArray[np.bool_]
     trainable: NDArray[np.bool_]
+    low: Float32s  # and its range
+    high: Float32s
 
 
 @per_topology
@@ -28,7 +30,9 @@ def kinds_of(topology: Topology) -> Kinds:
         np.array([spec.kind is kind for spec in topology.specs], bool)
         for kind in (WeightKind.REAL, WeightKind.INT)
     )
-    return Kinds(real, integer, real | integer)
+    with np.errstate(over="ignore"):
+        low, high = np.array([spec[1:] for spec in topology.specs], np.float32).reshape(-1, 2).T
+    return Kinds(real, integer, real | integer, low.copy(), high.copy())
 
 
 def initialise(
@@ -51,6 +55,7 @@ def initialise(
         return population.astype(np.float32)
 
 
-def widen(network: Network, vector: Float32s) -> Floats:
-    """A vector as the network's weights. Those that cannot change keep all their digits."""
-    return np.where(kinds_of(network.topology).trainable, vector, network.weights)
+def widen(network: Network, vector: Float32s) -> Network:
+    """The network with a vector as its weights. Those that cannot change keep all their digits."""
+    trainable = kinds_of(network.topology).trainable
+    return network.with_weights(np.where(trainable, vector, network.weights))

@@ -1,9 +1,13 @@
-"""What a run asks of a search."""
+"""What a run asks of a search. The defaults are those of one with no trees."""
 
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ngage.network import Network
-from ngage.optimizers import Effort, Halt, Individual, Optimizer
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual
 from ngage.tasks import Task
 
 
@@ -12,46 +16,59 @@ class Round(NamedTuple):
     whole: bool  # no budget cut it short, so a longer run would have had the same round
 
 
-class Search(Protocol):
-    task: Task
-    optimizer: Optimizer
-    patience: int  # rounds with no real improvement before a run with no budget ends
+class Search(ABC):
+    driver: Driver
     champion: Individual
-    rivals: list[Individual]  # for the champion to beat after its refit
+    rivals: Sequence[Individual] = ()  # for the champion to beat after its refit
+    rounds_a_generation = 1  # that are as much work as one generation of trees
 
     @property
-    def learners(self) -> list[Individual]: ...
+    def task(self) -> Task:
+        return self.driver.task
+
+    @property
+    def individuals(self) -> list[Individual]:
+        return [self.champion]
 
     @property
     def invalid(self) -> dict[str, int]:
         """Trees that made no network, by reason."""
+        return {}
 
     @property
     def probabilities(self) -> dict[str, float]:
         """Those by which the next round's children will be made, as "cross:scale:fine"."""
+        return {}
 
     @property
     def rule_use(self) -> dict[str, float]:
         """How often a tree of the population uses each rule, on average."""
+        return {}
 
     def begin(self) -> None:
         """Score what the search was given. It follows any `restore`, in the run's own time."""
 
+    def rescore(self) -> None:
+        self.champion = self.champion.rescored(self.task)
+
+    @abstractmethod
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         """One round, within what is left of the budgets."""
 
-    def rescore(self) -> None:
-        """Work out every fitness again."""
-
+    @abstractmethod
     def snapshot(self) -> Any:
         """All that `advance` changes. It is cheap to take, and later rounds leave it be."""
 
+    @abstractmethod
     def pack(self, snapshot: Any) -> dict[str, Any]:
         """A snapshot as JSON values and arrays."""
 
+    @abstractmethod
     def restore(self, packed: dict[str, Any]) -> None:
         """Go on from what `pack` gave. Damage raises `ValueError`, `TypeError` or `LookupError`."""
 
-    def pack_network(self, network: Network) -> Any: ...
+    def pack_network(self, network: Network) -> Any:
+        return network.weights
 
-    def unpack_network(self, packed: Any) -> Network: ...
+    def unpack_network(self, packed: Any) -> Network:
+        return self.champion.network.with_weights(packed)

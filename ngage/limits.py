@@ -1,5 +1,6 @@
 """How large a network may be, whether it comes from a grammar or from a file."""
 
+MAX_NODES = 100_000  # of its derivation tree
 MAX_NEURONS = 10_000
 MAX_CONNECTIONS = 1_000_000
 MAX_DELAY = 1_000

@@ -1,0 +1,76 @@
+"""Every default that depends on the task, keyed on what can be measured of it and on no name.
+
+A task has some of these properties:
+
+    batched      Python scores a whole population in one call
+    single       Python scores one network, or one episode, at a time
+    episodic     each evaluation draws episodes of its own, so two cannot be compared
+    gradients    it has examples with targets
+    one-step     and each of those stands alone
+    validation   it keeps rows back to judge networks by
+    read-out     the last layer's weights can be fitted in closed form, around integer weights
+    unlabelled   it has rows with no targets
+
+The optimiser adds its name, and `scores only` if it uses nothing else of a task.
+"""
+
+import math
+from collections.abc import Set
+from typing import Any
+
+from ngage.tasks import Task
+from ngage.tasks.protocol import Cost, HasExamples, HasPrototypes, HasReadOut, Noise, for_refit
+
+
+def _for_alphabet(task: Task) -> int:
+    """The fit of a read-out costs more than the square of the inputs."""
+    return math.ceil(100 * min(1, 6 / task.inputs) ** 2)
+
+
+# Every row applies whose properties all hold, and a later row overrides an earlier one.
+# `stop_after` counts the run's generations with no gain, and the others count the optimiser's.
+TABLE: list[tuple[set[str], dict[str, Any]]] = [
+    (set(), {"optimizer": "gaussian", "stop_after": 100}),
+    ({"validation"}, {"optimizer": "bptt", "stop_after": 30}),
+    ({"read-out"}, {"optimizer": "integer", "stop_after": 20}),
+    ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
+    ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
+    ({"single"}, {"optimizer": "cma", "stop_after": 15}),
+    ({"batched", "episodic"}, {"optimizer": "gaussian", "stop_after": 10}),
+    ({"single", "episodic"}, {"optimizer": "gaussian", "stop_after": 5}),
+    # Each optimiser, where evaluations are cheap. 128, 64 and 16 fill whole SIMD vectors.
+    (set(), {"population": 32, "generations": 20, "restart_after": 50, "sigma": 1.0}),
+    ({"gaussian"}, {"population": 128, "generations": 100, "restart_after": 100, "sigma": 0.5}),
+    ({"integer"}, {"population": 16, "generations": _for_alphabet, "restart_after": 300}),
+    ({"kohonen"}, {"population": 1, "restart_after": math.inf}),
+    ({"bptt"}, {"population": 64, "restart_after": 100}),
+    ({"bptt", "one-step"}, {"interval": 4}),
+    ({"bptt", "validation"}, {"population": 1, "interval": 4}),
+    # Where they are costly.
+    ({"scores only", "read-out"}, {"population": 32, "generations": 20, "restart_after": 100}),
+    ({"batched"}, {"population": 16, "generations": 8, "restart_after": 30}),
+    ({"single"}, {"population": 16, "generations": 8, "restart_after": 30, "chunk": 1}),
+    # A step of a vectorised environment costs much the same for any number of episodes.
+    ({"batched", "episodic"}, {"population": 128, "sigma": 2.0}),
+    ({"single", "episodic"}, {"generations": 5, "chunk": 4, "sigma": 2.0}),
+]
+
+
+def properties_of(task: Task) -> set[str]:
+    examples = task.draw_examples(None) if isinstance(task, HasExamples) else None
+    properties = {
+        "batched": task.cost is Cost.BATCHED,
+        "single": task.cost is Cost.SINGLE,
+        "episodic": task.noise is Noise.ESTIMATES,
+        "gradients": examples,
+        "one-step": examples and examples.length == 1,
+        "validation": for_refit(task),
+        "read-out": isinstance(task, HasReadOut),
+        "unlabelled": isinstance(task, HasPrototypes),
+    }
+    return {name for name, holds in properties.items() if holds}
+
+
+def defaults_for(task: Task, properties: Set[str]) -> dict[str, Any]:
+    found = {key: value for when, row in TABLE if when <= properties for key, value in row.items()}
+    return {key: value(task) if callable(value) else value for key, value in found.items()}

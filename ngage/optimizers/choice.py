@@ -1,0 +1,114 @@
+"""From a run's options and its task to the driver of its optimiser."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import numpy as np
+
+from ngage.defaults import defaults_for, properties_of
+from ngage.errors import NgageError, flag, suggestion
+from ngage.network import Network
+from ngage.optimizers.algorithm import Algorithm, Settings
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.external import External
+from ngage.options import Options, RunOptions, declared
+from ngage.tasks import Task
+from ngage.tasks.protocol import Cost
+from ngage.tasks.user_code import blaming, find_object
+
+ENTRY_POINT_GROUP = "ngage.optimizers"
+BUILT_IN = {
+    "gaussian": "ngage.optimizers.gaussian:GaussianEA",
+    "cma": "ngage.optimizers.cma:Cma",
+    "bptt": "ngage.optimizers.backprop:Backprop",
+    "kohonen": "ngage.optimizers.kohonen:Kohonen",
+}
+_SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}
+_AUTO, _FALLBACK = "auto", "gaussian"
+_TAKERS = {name: option.of for name, option in declared(RunOptions).items() if option.of}
+
+
+def make_driver(
+    options: Options, task: Task, samples: Iterable[Network], vectors: int | None
+) -> Driver:
+    """`samples` are networks like those that it will meet, and `vectors` the user's population."""
+    properties, chosen = properties_of(task), options["optimizer"]
+    own = {name: value for name, value in options.items() if value and name in _TAKERS}
+    if chosen == _AUTO:  # the table's choice, unless the options or the networks call for another
+        usual = defaults_for(task, properties)["optimizer"]
+        fitting = (
+            each for each in (usual, *BUILT_IN) if all(each in _TAKERS[name] for name in own)
+        )
+        chosen = next(fitting, usual)
+        if not own and not (kind := _find(chosen)[1]).scores_only:
+            chosen = (
+                _FALLBACK if any(kind.trainable(one.topology)[1] for one in samples) else chosen
+            )
+    name, kind = _find(chosen)
+    for option in (option for option in own if name not in _TAKERS[option]):
+        raise NgageError(
+            f"{flag(option)} is an option of --optimizer {_TAKERS[option][0]}, not of {name}"
+        )
+
+    values: dict[str, Any] = (
+        defaults_for(task, {*properties, name, *["scores only"] * kind.scores_only}) | own
+    )
+    del values["optimizer"], values["stop_after"]
+    if options["no_restarts"]:
+        values["restart_after"] = math.inf
+    if task.cost is not Cost.COMPILED and task.goal is not None and not options["no_stop"]:
+        values["stop_at"] = task.goal
+    values["population"] = vectors or values["population"]
+    driver = Driver(name, kind, task, Settings(**values))
+    if not kind.fixed_shapes:
+        driver = _sized(driver, next(iter(samples)), vectors)
+    kind.check(task, driver.settings)
+    if (options["evaluations"] or math.inf) < driver.settings.population:
+        raise NgageError(
+            f"evaluations must allow one generation of {driver.settings.population} weight vectors"
+        )
+    return driver
+
+
+def name_of(optimizer: Any) -> str:
+    name = getattr(optimizer, "__name__", type(optimizer).__name__)
+    return _SYNONYMS.get(optimizer, optimizer) if isinstance(optimizer, str) else name
+
+
+def _find(given: Any) -> tuple[str, type[Algorithm]]:
+    name = name_of(given)
+    found = _load(name) if isinstance(given, str) else given
+    if isinstance(found, type) and issubclass(found, Algorithm):
+        return name, found
+    if isinstance(found, type) or not hasattr(found, "ask"):
+        with blaming(f"the optimiser {name}, called with no arguments to make it,"):
+            found = found()
+    for method in ("init", "ask", "tell"):
+        if not callable(getattr(found, method, None)):
+            raise NgageError(f"the optimiser {name} needs init, ask and tell, but has no {method}")
+    return name, type(name, (External,), {"optimizer": found})
+
+
+def _load(name: str) -> Any:
+    if name in BUILT_IN:
+        return EntryPoint(name, BUILT_IN[name], ENTRY_POINT_GROUP).load()
+    if ":" in name:
+        return find_object(name, "optimiser")
+    offered = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in offered.names:
+        known = [_AUTO, *BUILT_IN, *offered.names]
+        raise NgageError(f"unknown optimizer '{name}'{suggestion(name, known)}")
+    return offered[name].load()
+
+
+def _sized(driver: Driver, network: Network, vectors: int | None) -> Driver:
+    """A user's optimiser has a population of its own choosing, which budgets need to know."""
+    if vectors:
+        raise NgageError(f"{driver.name} chooses its own population; leave out --population")
+    known = np.ones(len(network.weights), bool)
+    state = driver.start(network, known, np.random.default_rng(0)).state
+    asked = driver.kind(network, driver.task, driver.settings).ask(state)
+    return replace(driver, settings=replace(driver.settings, population=len(asked)))
