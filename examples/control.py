@@ -18,3 +18,6 @@ while not over:
     observation, _, fell, out_of_time, _ = environment.step(action)
     steps, over = steps + 1, fell or out_of_time
 print(f"balanced for {steps} steps")
+
+assert result.solved
+assert steps >= 200  # random actions last about 22

@@ -40,3 +40,6 @@ algorithms.eaMuPlusLambda(
 for individual in front:
     print(f"fitness {individual.fitness.values[0]:.3f}: {individual.network.topology}")
 front[0].network.save("best.json")
+
+assert front[0].fitness.values[0] > 0.9
+assert front[-1].network.topology.size < front[0].network.topology.size

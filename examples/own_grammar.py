@@ -28,3 +28,6 @@ for network in ngage.sample(grammar, "parity4", count=3, seed=1):
 
 result = ngage.evolve(grammar, "parity4", seed=1)
 print(f"{result.ending}: {result.network.topology}")
+
+assert result.solved
+assert result.network.run([[1, 0, 1, 1]])[0, 0] > 0.5 > result.network.run([[1, 0, 0, 1]])[0, 0]

@@ -28,3 +28,5 @@ class Mooring:
 if __name__ == "__main__":
     result = ngage.evolve("srn", task=Mooring(), seed=1)
     print(f"{result.ending}: {result.network.topology}; {result.assessment.summary}")
+    assert result.solved
+    assert Mooring().score(result.network) >= Mooring.goal

@@ -18,3 +18,6 @@ for symbol in (0, 1):
         print(f"on {symbol}s: a fixed point at {point.state.round(2)}, of code {point.code}")
 print("mechanism:", explain(network).mechanism)
 draw_predictor(network, "dynamics.png", title="An evolved SCN")
+
+assert result.solved
+assert network.run([[symbol] for symbol in symbols])[4:, 0].round().tolist() == [1, 1, 1, 0]

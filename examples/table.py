@@ -24,3 +24,7 @@ print(*result.notes, result.network.topology, result.assessment.summary, sep="\n
 Path("new.csv").write_text("place,metres\nEarth,1\nMoon,1\n")
 earth, moon = ngage.predict(result.network, "new.csv").outputs
 print(f"a metre swings in {earth:.1f} s on Earth, and in {moon:.1f} s on the Moon")
+
+assert result.assessment.held_out > 0.99
+assert math.isclose(earth, 2 * math.pi / math.sqrt(GRAVITY["Earth"]), rel_tol=0.1)
+assert math.isclose(moon, 2 * math.pi / math.sqrt(GRAVITY["Moon"]), rel_tol=0.1)
