@@ -1,4 +1,4 @@
-"""Runs every timing beside its peer, and writes the table of docs/speed.md.
+"""Runs every timing beside its peer, and writes the table of docs/results/speed.md.
 
 python benchmarks/speed.py [SECTION ...]    such as 1 4; by default all, in about 15 minutes
 
@@ -13,7 +13,7 @@ from pathlib import Path
 from figures import Row
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "speed.md"
+PAGE = HERE.parent / "docs" / "results" / "speed.md"
 SECTIONS = [
     ("The paper's EA, and the default search: million steps a second", "paper_ea.py"),
     ("The same, both held to AVX2", "paper_ea.py --avx2"),
