@@ -88,7 +88,7 @@ def run(block, capsys):
         Path("shown.json").write_text(text, encoding="utf-8")
         assert ngage.Network.load("shown.json").topology.connections
     elif language == "python":
-        exec(text, {})
+        exec(text, {"__name__": "__main__"})
         printed = capsys.readouterr().out
     elif language == "sh":
         for line in COMMAND.findall(text):
