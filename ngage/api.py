@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
@@ -80,8 +80,8 @@ def start(
     from ngage.runs.run import Run
 
     plan = _evolution(grammar, task, options, EvolveOptions).having(runs=None)
-    with folder_for(plan) as folder, open_pool(plan.options) as pool:
-        yield Run(plan, folder, pool)
+    with folder_for(plan) as folder, open_pool(plan.options) as pool, closing(Run(plan, folder, pool)) as run:
+        yield run
 
 
 @overload

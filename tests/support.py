@@ -15,6 +15,8 @@ from ngage.cli import main
 from ngage.grammar import Sampler
 from ngage.grammar.files import bundled_names
 from ngage.network import Activation
+from ngage.optimizers.algorithm import Settings
+from ngage.optimizers.driver import Driver
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -144,3 +146,18 @@ def is_derivable(family, tree):
             return False
         expected += reversed(below)
     return not expected
+
+
+def driver_of(kind, task, **settings):
+    settings = {"population": 128, "generations": 100, "sigma": 0.5} | settings
+    return Driver(kind.__name__, kind, task, Settings(**settings))
+
+
+def started(driver, network, known=True):
+    """A new state of the driver's optimiser."""
+    known = np.full(len(network.weights), known)
+    return driver.start(network, known, np.random.default_rng(0)).state
+
+
+def never():
+    return False

@@ -97,7 +97,7 @@ def test_a_tables_network_gives_the_users_units():
     assert one.network.run([[10]])[0, 0] == pytest.approx(1060, abs=5)
 
 
-@pytest.mark.parametrize("name", ["tree", "network", "learner"])
+@pytest.mark.parametrize("name", ["tree", "network", "trained"])
 def test_a_part_of_an_individual_cannot_be_set(name):
     genetics = Genetics("layered", "xor")
     one, other = genetics.individual(), genetics.individual()

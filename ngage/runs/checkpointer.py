@@ -42,8 +42,8 @@ class Checkpointer:
                 self._restore(packed)
         self._saved: Network | None = None
         self._saving, now = threading.Lock(), time.perf_counter()
-        self._due: dict[Callable[[], None], float] = {self.write_best: now}
-        self._due |= dict.fromkeys((self.write_checkpoint, self.write_history), now + _FIRST_WAIT)
+        self._due: dict[Callable[[], None], float] = {self._write_best: now}
+        self._due |= dict.fromkeys((self._write_checkpoint, self._write_history), now + _FIRST_WAIT)
 
     @contextmanager
     def saving_best(self) -> Iterator[None]:
@@ -55,7 +55,7 @@ class Checkpointer:
             while not done.wait(max(_LEAST_WAIT_FOR_BEST, cost / _SHARE_FOR_BEST)):
                 started = time.thread_time()
                 with suppress(OutageError):  # the next checkpoint reports it
-                    self.write_best()
+                    self._write_best()
                 cost = time.thread_time() - started
 
         thread = threading.Thread(target=save, name="ngage-best", daemon=True)
@@ -76,6 +76,14 @@ class Checkpointer:
                 wait = min(cost / _SHARE, max(_LONGEST_WAIT, cost / _MOST_SHARE))
                 self._due[write] = started + wait
 
+    def flush(self, champion: Network | None = None) -> Path | None:
+        """Write all there is, and give the file of the best network if there is one yet."""
+        self._write_best(champion)
+        if self.history:
+            self._write_checkpoint()
+            self._write_history()
+        return self.folder.path / Network.FILE_NAME if self._saved else None
+
     def close(self, history: History, front: Sequence[Network]) -> list[Path]:
         """Write how the run ended, and give the files of its front."""
         self.folder.write(HISTORY, history.to_csv())
@@ -84,16 +92,16 @@ class Checkpointer:
             outdated.unlink()
         return paths
 
-    def write_best(self, champion: Network | None = None) -> None:
+    def _write_best(self, champion: Network | None = None) -> None:
         with self._saving:
             if (network := champion or self.best.network) and network is not self._saved:
                 self.folder.write(Network.FILE_NAME, self.search.task.finish(network).to_json())
                 self._saved = network
 
-    def write_history(self) -> None:
+    def _write_history(self) -> None:
         self.folder.write(HISTORY, self.history.to_csv())
 
-    def write_checkpoint(self) -> None:
+    def _write_checkpoint(self) -> None:
         """The history and the best may be ahead of the state, after a round that was cut short."""
         search, state, task = self.search, self.state, self.search.task
 

@@ -85,12 +85,16 @@ class Run:
                     self._check_finite(champion)
             with self._keeping_on_failure(network := champion.individual.network):
                 if self._store:
-                    self._store.write_best(network)
-                    self._store.write_checkpoint()
+                    self._store.flush(network)
                 with monitoring(Monitor(halt)):
                     assessment = self._task.assess(network)
                 self._check_finite(tested := champion.after(assessment, self._task))
             return self._conclude(tested, assessment, ending)
+
+    def close(self) -> None:
+        """Save what a run that was never finished has, so that it can be resumed."""
+        if self._store and not self._store.folder.manifest.result:
+            self._store.flush()
 
     @contextlib.contextmanager
     def _searching(self) -> Iterator[None]:
@@ -114,14 +118,9 @@ class Run:
             yield
         except BaseException as error:
             with contextlib.suppress(OutageError):
-                if (store := self._store) and (network := champion or self._best.network):
-                    store.write_best(network)
-                    if isinstance(error, KeyboardInterrupt):
-                        path = store.folder.path / Network.FILE_NAME
-                        error.add_note(f"the run's best network so far is in {path}")
-                if store and self._history:
-                    store.write_checkpoint()
-                    store.write_history()
+                path = self._store and self._store.flush(champion)
+                if path and isinstance(error, KeyboardInterrupt):
+                    error.add_note(f"the run's best network so far is in {path}")
             raise
 
     def _advance(self) -> None:

@@ -12,7 +12,7 @@ from cfl.mdl.softmax_fit import RIDGE, fit
 from cfl.mdl.task import network_bits
 from ngage.engine.randomness import new_stream
 from ngage.tasks import TaskOptions, find_task
-from tests.support import GRAMMARS, networks, simulate
+from tests.support import GRAMMARS, driver_of, networks, never, simulate, started
 
 TASK = find_task("anbn", TaskOptions(strings=30))
 SHAPE = (3, 3, TASK.activation)
@@ -74,10 +74,9 @@ def test_the_score_is_bits_for_the_network_and_for_each_string():
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_the_compiled_length_is_that_of_the_fitted_network(grammar):
     for network in networks(grammar, 2, shape=SHAPE, max_nodes=8):
-        population, scores = np.tile(network.weights, (17, 1)).astype(np.float32), np.empty(17)
-        TASK.evaluator(network.topology, 17)(
-            population, new_stream(np.random.default_rng(0)), scores
-        )
+        given = np.tile(network.weights, (17, 1)).astype(np.float32)
+        stream = new_stream(np.random.default_rng(0))
+        scores, _, population = TASK.evaluator(network.topology, 17)(given, stream)
         assert scores == pytest.approx(
             [TASK.score(network.with_weights(population[-1]))] * 17, 1e-3
         )
@@ -98,7 +97,7 @@ def test_the_bound_and_the_cache_rule_out_nothing_that_is_short_enough():
         assert bounded == pytest.approx(np.where(exact <= longest, exact, math.inf), abs=0.2)
 
 
-def test_a_spell_silences_a_neuron_that_would_overflow_behind_a_zero():
+def test_a_round_silences_a_neuron_that_would_overflow_behind_a_zero():
     grammar = ngage.Grammar("""
         Network -> {
             let x = input_neurons(3)
@@ -117,11 +116,12 @@ def test_a_spell_silences_a_neuron_that_would_overflow_behind_a_zero():
     weights[loop] = 2
     network, long = network.with_weights(weights), np.eye(3)[[0] + [1] * 2_000]
     assert np.isnan(network.run(long)).any()
-    search = IntegerSearch()
-    state = search.start(network, np.ones(len(weights), bool), np.random.default_rng(0))
-    spell = search.advance(state, network, TASK, 0, lambda: False)
-    assert np.isfinite(network.with_weights(spell.weights).run(long)).all()
-    assert spell.estimate == pytest.approx(TASK.score(network.with_weights(spell.weights)))
+    driver = driver_of(IntegerSearch, TASK, population=16)
+    best, score, _ = IntegerSearch(network, TASK, driver.settings).fused(
+        started(driver, network), 0, never
+    )
+    assert np.isfinite(network.with_weights(best).run(long)).all()
+    assert score == pytest.approx(TASK.score(network.with_weights(best)))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 
@@ -8,7 +6,17 @@ from cfl.stream import ZerosOnes
 from ngage import Grammar, NgageError
 from ngage.optimizers.backprop import Backprop, reached_by_gradient
 from ngage.tasks.examples import Examples
-from tests.support import GRAMMARS, HEAD, finite_differences, networks, of_size, unit
+from tests.support import (
+    GRAMMARS,
+    HEAD,
+    driver_of,
+    finite_differences,
+    networks,
+    never,
+    of_size,
+    started,
+    unit,
+)
 
 STEPS = 7
 
@@ -22,13 +30,14 @@ class OneEpisode(ZerosOnes):
         self.examples = Examples(*rows, np.array([0]), STEPS, episodes=1)
 
 
-def trained(network, generations=1, **settings):
-    """Each learner's weights after so many episodes; all start from the network's."""
-    optimizer = Backprop(**{"adam": False, "patience": math.inf} | settings)
-    state = optimizer.start(network, np.ones(len(network.weights), bool), np.random.default_rng(0))
-    state.population[:] = network.weights
-    optimizer.advance(state, network, OneEpisode(), generations, lambda: False)
-    return state.population
+def trained(network, generations=1, *, rate, adam=False, population=64, **settings):
+    """Each vector after so many episodes; all start from the network's weights."""
+    settings |= {"learning_rate": rate, "sgd": not adam, "population": population}
+    driver = driver_of(Backprop, OneEpisode(), **settings)
+    state = started(driver, network)
+    state.arrays["population"][:] = network.weights
+    driver.run(state, network, generations, never)
+    return state.arrays["population"]
 
 
 def mean_loss(network):

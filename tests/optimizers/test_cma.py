@@ -1,14 +1,15 @@
 import pickle
 import random
 
+import cma
 import numpy as np
 import pytest
 
 import ngage
 from ngage.network import WeightKind
-from ngage.optimizers.cma import MOST_WEIGHTS_FULL, CovarianceES
+from ngage.optimizers.cma import MOST_WEIGHTS_FULL, Cma, CmaEs
 from ngage.tasks import find_task
-from tests.support import HEAD, networks
+from tests.support import HEAD, driver_of, networks, never, started
 
 MIXED = """B -> {
     let a = neurons(2, tanh, bias = 0.1); let b = neurons(2, tanh, bias = random(-1, 1))
@@ -31,10 +32,6 @@ class Bowl:
     def score(self, network):
         self.tried.append(network.weights)
         return -((network.weights - 3) ** 2).sum()
-
-
-def started(optimizer, network):
-    return optimizer.start(network, np.ones(len(network.weights), bool), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("name", ["cma", "cmaes", "cma-es"])
@@ -66,26 +63,35 @@ def test_one_trainable_weight_or_none(weight, fitness):
 def test_many_weights_learn_only_a_diagonal():
     [network] = networks("srn", units=8)
     assert len(network.weights) > MOST_WEIGHTS_FULL
-    assert started(CovarianceES(), network).covariance.ndim == 1
+    assert started(driver_of(Cma, None), network).arrays["covariance"].ndim == 1
     assert ngage.train(network, Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
 
 
-@pytest.mark.parametrize(("patience", "age"), [(5, 2), (np.inf, 20)])
-def test_it_restarts_on_a_plateau(patience, age):
+@pytest.mark.parametrize(("restart_after", "age"), [(5, 2), (np.inf, 20)])
+def test_it_restarts_on_a_plateau(restart_after, age):
     flat = find_task(type("Flat", (Bowl,), {"score": lambda *_: 0}))
-    optimizer, [network] = CovarianceES(patience=patience), networks("srn")
-    spell = optimizer.advance(started(optimizer, network), network, flat, 20, lambda: False)
-    assert spell.state.age == age
+    driver, [network] = driver_of(Cma, flat, restart_after=restart_after), networks("srn")
+    driver.run(state := started(driver, network), network, 20, never)
+    assert state.arrays["age"] == age
 
 
-def test_its_state_can_go_to_another_process():
-    optimizer, [network], task = CovarianceES(), networks("srn"), find_task("0n1n")
-    state = started(optimizer, network)
-    sent, kept = (
-        optimizer.advance(each, network, task, 5, lambda: False).weights
-        for each in (pickle.loads(pickle.dumps(state)), state)
-    )
-    assert (sent == kept).all()
+@pytest.mark.parametrize(("size", "rotated"), [(10, True), (40, False)])
+def test_it_learns_an_ellipsoid_about_as_soon_as_hansens_own(size, rotated):
+    rng = np.random.default_rng(0)
+    axes = np.linalg.qr(rng.normal(size=(size, size)))[0] if rotated else np.eye(size)
+
+    def loss(points):
+        return (points @ axes) ** 2 @ np.geomspace(1, 1e4, size)
+
+    options = {"popsize": 16, "verbose": -9, "ftarget": 1e-8, "CMA_diagonal": not rotated}
+    options |= {"seed": np.nan, "randn": lambda *shape: rng.standard_normal(shape)}
+    allowed = cma.CMAEvolutionStrategy(np.ones(size), 1, options).optimize(loss).countiter
+    optimizer = CmaEs(16, 1)
+    state = optimizer.init(np.ones(size), rng)
+    for _ in range(int(1.5 * allowed)):
+        points = optimizer.ask(state, rng)
+        state = optimizer.tell(state, points, -loss(points))
+    assert loss(state["mean"]) < 1e-8
 
 
 def test_a_seed_gives_one_result_and_leaves_global_randomness_alone():

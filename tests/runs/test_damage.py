@@ -56,10 +56,10 @@ def edit_manifest(run, place, value):
     [
         ((*FIRST, "weights"), math.nan),
         ((*FIRST, "weights"), math.inf),
-        ((*FIRST, "state", "covariance"), math.nan),
-        ((*FIRST, "state", "covariance_path"), 1e308),
-        ((*FIRST, "state", "sigma"), 0.0),
-        ((*FIRST, "state", "age"), -1),
+        ((*FIRST, "state", "arrays", "covariance"), math.nan),
+        ((*FIRST, "state", "arrays", "covariance_path"), 1e308),
+        ((*FIRST, "state", "arrays", "sigma"), 0.0),
+        ((*FIRST, "state", "arrays", "age"), -1),
         (("search", "generation"), -1),
         (("search", "fitness"), math.nan),
         (("search", "qualities"), [[["insert", "scale", "fine"], 1e4]]),
@@ -73,7 +73,7 @@ def test_a_checkpoint_with_an_impossible_value_is_refused(run, place, value):
 
 
 def test_a_covariance_that_has_collapsed_brings_a_restart(run):
-    edit_checkpoint(run, (*FIRST, "state", "covariance"), 0)
+    edit_checkpoint(run, (*FIRST, "state", "arrays", "covariance"), 0)
     assert ngage.resume(run, generations=3).generations == 3
 
 

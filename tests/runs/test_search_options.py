@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from ngage.runs.patience import Patience
+from ngage.runs.state import Stagnation
 
 import ngage
 from cfl.stream import ZerosOnes
@@ -98,10 +98,10 @@ def test_a_budget_in_steps_is_used_and_never_passed(budget, solved):
     ids=["creeping", "vanishing", "adding up", "nearing a goal", "never finite"],
 )
 def test_only_a_real_improvement_renews_patience(scores, goal, flat):
-    patience = Patience()
+    stagnation = Stagnation()
     for score in scores:
-        patience = patience.after(score, goal)
-    assert patience.flat_rounds == flat
+        stagnation = stagnation.after(score, goal)
+    assert stagnation.flat_rounds == flat
 
 
 def test_a_run_whose_fitness_creeps_ends_by_itself():

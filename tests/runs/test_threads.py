@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ngage.options import choose_threads
+from ngage.runs.executors import choose_threads
 
 QUOTA = "/sys/fs/cgroup/cpu.max"
 

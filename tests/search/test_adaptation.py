@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 from ngage.grammar import derive
-from ngage.search import Operators, Strategy
 from ngage.search.adaptation import Adaptation, Choice, Probabilities, reinforce
+from ngage.options import EvolveOptions, checked
+from ngage.search.operators import Operators
 from ngage.search.sites import classify
 from tests.support import Shape, load
 
 
 def adaptation(kind, **odds):
     family = load("figure1.ag").family(Shape())
-    return Adaptation(Strategy(adaptation=kind, **odds), family, Operators(family, 50).symbols)
+    return Adaptation(checked({"adaptation": kind, **odds}, EvolveOptions), family, Operators(family, 50).symbols)
 
 
 def test_one_symbol_is_found_at_every_scale():

@@ -1,9 +1,11 @@
 import math
+from types import SimpleNamespace as Fake
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ngage.search.front import Point, non_dominated, select
+from ngage.optimizers.individual import Individual
+from ngage.search.front import non_dominated, select
 
 FITNESS = st.sampled_from([-math.inf, math.inf, math.nan, -1.5, 0.0, 0.25, 0.5, 1.0])
 MERITS = st.lists(st.tuples(FITNESS, st.integers(-6, -1)), max_size=25)
@@ -16,8 +18,10 @@ def brute_front(sort_keys):
 
 @given(MERITS)
 def test_the_front_is_that_of_brute_force(sort_keys):
-    front = non_dominated(Point(at, sort_key) for at, sort_key in enumerate(sort_keys))
-    assert front == [(sort_keys.index(sort_key), sort_key) for sort_key in brute_front(sort_keys)]
+    networks = [Fake(at=at, topology=Fake(size=-size)) for at, (_, size) in enumerate(sort_keys)]
+    front = non_dominated(map(Individual, networks, (fitness for fitness, _ in sort_keys)))
+    due = [(sort_keys.index(sort_key), sort_key) for sort_key in brute_front(sort_keys)]
+    assert [(one.network.at, one.sort_key) for one in front] == due
 
 
 @given(MERITS, st.integers(0, 25))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ngage import Grammar
 from ngage.grammar import attribute, derive, extract
 from ngage.grammar.trees import subtree_ends
-from ngage.search import Offspring, Operators
 from ngage.search.inheritance import inherit
+from ngage.search.operators import Offspring, Operators
 from ngage.search.sites import classify
 from tests.support import GRAMMARS, HEAD, Shape, is_derivable, load, unit
 

@@ -2,15 +2,14 @@ import math
 
 import numpy as np
 import pytest
-from ngage.optimizers.workers import Threads
 
 from cfl.stream import ZerosOnes
 from ngage.grammar import Sampler
 from ngage.optimizers.gaussian import GaussianEA
-from ngage.search import Strategy, TopologySearch
+from ngage.search.operators import TopologySearch
 from ngage.search.topologies import YOUTH
 from ngage.tasks import find_task
-from tests.support import load
+from tests.support import load, driver_of
 
 
 @pytest.fixture(autouse=True)
@@ -29,11 +28,10 @@ class Scored(ZerosOnes):
 
 
 def generations(task, count, **strategy):
-    sampler, optimizer = Sampler(load("srn").family(task), max_nodes=20), GaussianEA(spell=1)
-    workers = Threads(optimizer, task)
-    search = TopologySearch(
-        sampler, task, optimizer, 0, size=12, workers=workers, strategy=Strategy(**strategy)
-    )
+    sampler = Sampler(load("srn").family(task), max_nodes=20)
+    driver = driver_of(GaussianEA, task, generations=1, restart_after=100)
+    options = checked({"seed": 0, "population": 12, **strategy}, EvolveOptions)
+    search = TopologySearch(sampler, driver, Threads(driver), options)
     for _ in range(count):
         search.advance(math.inf, math.inf, lambda: False)
         yield search
@@ -42,7 +40,7 @@ def generations(task, count, **strategy):
 def test_the_young_are_protected_and_the_old_are_not():
     before, replaced = {}, []
     for search in generations(Scored(lambda size: -size), 15):
-        now = {one.phenotype: one.learner.spells for one in search.population}
+        now = {one.phenotype: one.individual.age for one in search.population}
         replaced += [spells for phenotype, spells in before.items() if phenotype not in now]
         assert len(now) == 12
         before = now
@@ -106,19 +104,19 @@ def test_nsga2_keeps_the_small_where_fitness_alone_loses_them():
     smallest = {}
     for selection in ("fitness", "nsga2"):
         *_, search = generations(Scored(lambda size: size / 100), 30, selection=selection)
-        grown = [one for one in search.learners if one.spells > YOUTH]
+        grown = [one for one in search.individuals if one.age > YOUTH]
         smallest[selection] = min(len(one.network.topology.neurons) for one in grown)
     assert smallest["nsga2"] == 3 < smallest["fitness"]
 
 
 def test_each_kind_of_transmission_gives_children_more_weights(monkeypatch):
-    start, known_shares = GaussianEA.start, []
+    start, known_shares = Driver.start, []
 
     def watched(self, network, known, rng):
         known_shares[-1].append(known.mean())
         return start(self, network, known, rng)
 
-    monkeypatch.setattr(GaussianEA, "start", watched)
+    monkeypatch.setattr(Driver, "start", watched)
     for transmission in ("off", "parents", "population"):
         known_shares.append([])
         choices(transmission=transmission)
@@ -135,5 +133,5 @@ class Easy:
 
 def test_turns_go_smallest_first_and_end_at_a_new_solution():
     for count, search in enumerate(generations(find_task(Easy), 2), 1):
-        by_size = sorted(search.learners, key=lambda one: (one.network.topology.size, -one.spells))
-        assert [one.spells for one in by_size] == [*range(count, 0, -1), *[0] * (12 - count)]
+        by_size = sorted(search.individuals, key=lambda one: (one.network.topology.size, -one.age))
+        assert [one.age for one in by_size] == [*range(count, 0, -1), *[0] * (12 - count)]

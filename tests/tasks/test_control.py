@@ -67,7 +67,7 @@ def test_a_finished_episode_takes_no_more_steps(vectorised):
     task.environment.vectorised = vectorised
     population = np.random.default_rng(0).normal(0, 2, (20, len(network.weights)))
     scores = np.empty(20)
-    steps = task.evaluator(network.topology, 20)(population, np.ones(1, np.uint64), scores)
+    scores, steps, _ = task.evaluator(network.topology, 20)(population, np.ones(1, np.uint64))
     assert scores.min() < scores.max()
     assert steps == 2 * scores.sum()  # each step earns 1, and an evaluation is two episodes
 

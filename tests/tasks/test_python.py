@@ -116,7 +116,7 @@ def test_a_population_shares_one_program():
     [network], scores = networks("srn", units=13), np.empty(50)  # a topology that no test has met
     with mock.patch.object(program, "Program", wraps=program.Program) as made:
         evaluator = find_task(Square).evaluator(network.topology, 50)
-        evaluator(np.tile(network.weights, (50, 1)), None, scores)
+        scores = evaluator(np.tile(network.weights, (50, 1)), None).scores
     assert made.call_count == 1
     assert (scores == Square().score(network)).all()
 
@@ -147,7 +147,7 @@ def test_a_faulty_task_is_named_with_its_line(capsys, returned, cause, line):
         ("absent:Mine", "No module named 'absent'"),
         ("mine.py:mkae", "did you mean 'make'"),
         ("broken.py:Mine", r"SyntaxError.*broken.py, line 5"),
-        ("mine.py:", "expected a task as module:name"),
+        ("mine.py:", "expected the task as module:name"),
         (lambda network: 0, "called with no arguments"),
         (task_with(inputs=0), "needs 'inputs'"),
         (task_with(score=None), "needs a method score"),

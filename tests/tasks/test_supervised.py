@@ -5,7 +5,7 @@ import ngage
 from ngage.engine.randomness import new_stream
 from ngage.optimizers.backprop import Backprop
 from ngage.tasks.supervised import Rows, Supervised
-from tests.support import finite_differences, networks
+from tests.support import driver_of, finite_differences, networks, never, started
 
 
 def task_of(count, classes=False, sequence=False, seed=0):
@@ -42,11 +42,8 @@ def test_the_compiled_score_is_the_mean_loss(units, classes, sequence, rows, vec
     [network] = networks("srn", shape=(2, 3, task.activation), units=units)
     rng = np.random.default_rng(0)
     population = rng.uniform(-1, 1, (vectors, len(network.weights))).astype(np.float32)
-    scores = np.empty(vectors)
-    assert (
-        task.evaluator(network.topology, vectors)(population, new_stream(rng), scores)
-        == rows * vectors
-    )
+    scores, steps, _ = task.evaluator(network.topology, vectors)(population, new_stream(rng))
+    assert steps == rows * vectors
     expected = [-mean_loss(task, network.with_weights(weights)) for weights in population]
     np.testing.assert_allclose(scores, expected, 1e-4)
 
@@ -55,14 +52,15 @@ def test_the_gradient_of_cross_entropy_with_decay():
     task = task_of(1, classes=True)
     [network] = networks("modular", shape=(2, 3, task.activation))
     links = [connection.weight for connection in network.topology.connections]
-    optimizer = Backprop(population=1, adam=False, rate=1, interval=10**6)
-    state = optimizer.start(network, np.ones(len(network.weights), bool), np.random.default_rng(0))
-    optimizer.advance(state, network, task, 1, lambda: False)
+    driver = driver_of(Backprop, task, population=1, sgd=True, learning_rate=1, interval=10**6)
+    driver.run(state := started(driver, network), network, 1, never)
     expected = finite_differences(
         network,
         lambda n: mean_loss(task, n) + task.examples.decay * (n.weights[links] ** 2).sum() / 2,
     )
-    np.testing.assert_allclose(network.weights - state.population[0], expected, 1e-3, 1e-5)
+    np.testing.assert_allclose(
+        network.weights - state.arrays["population"][0], expected, 1e-3, 1e-5
+    )
 
 
 @pytest.mark.parametrize("sequence", [False, True])
