@@ -20,9 +20,8 @@ import ngage
 from cfl.corpus import read_corpus
 from cfl.corpus_task import CorpusTask
 from cfl.languages import END, LANGUAGES
-from cfl.next_symbol import allowed
+from cfl.next_symbol import allowed, columns_of, rows_of
 from cfl.proof import prove
-from cfl.spelling import columns_of, rows_of
 from ngage.network import Activation, Connection, Neuron, Source, Topology, WeightSpec
 from peers import lstm_jax
 

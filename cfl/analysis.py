@@ -7,12 +7,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from cfl.counting import Explanation
 from cfl.explanation import Memory, draw_string, explain_memory
-from cfl.mechanisms import Explanation, draw_predictor, explain, is_predictor
+from cfl.mechanisms import explain, is_predictor
 from cfl.next_symbol import alphabet_of
-from ngage.analysis.dynamics import FixedPoint, System, analyze
-from ngage.analysis.dynamics.wording import listed
-from ngage.errors import counted
+from ngage.analysis.dynamics import System, analyze
+from ngage.analysis.text import listed
 from ngage.network import Network, NetworkLike
 
 _SHOWN_POINTS = 30
@@ -42,7 +42,7 @@ class Analysis:
         if self.symbols or string is not None:
             draw_string(self.network, path, string)
         elif self.counting:
-            draw_predictor(self.network, path, explanation=self.counting)
+            self.counting.draw(path)
         else:
             draw_dynamics(self.network, self.systems, path)
 
@@ -54,23 +54,13 @@ class Analysis:
             yield str(self.memory)
         if self.systems:
             yield f"State neurons: {listed(self.systems[0].neurons)}"
-        for index in range(len(self.systems)):
-            yield "\n".join(self._describe_system(index))
-        if self.counting:
-            yield "\n".join(_describe_counting(self.counting))
-
-    def _describe_system(self, index: int) -> Iterator[str]:
-        system = self.systems[index]
-        name = f"Symbol {self.symbols[index]}" if self.symbols else f"Input {listed(system.input)}"
         main = (self.counting.g0.main, self.counting.g1.main) if self.counting else ()
         shown = _SHOWN_POINTS_A_SYMBOL if self.symbols else _SHOWN_POINTS
-        yield f"{name}: {_summary(system)}"
-        for point in system.fixed_points[:shown]:
-            yield from _describe_point(point, point in main)
-        if (more := len(system.fixed_points) - shown) > 0:
-            yield f"  and {more:,} more, which --json lists"
-        if not system.settled:
-            yield "  The search saw signs of further fixed points; try more --starts."
+        for i, system in enumerate(self.systems):
+            name = f"Symbol {self.symbols[i]}" if self.symbols else f"Input {listed(system.input)}"
+            yield f"{name}: {system.describe(shown, main)}"
+        if self.counting:
+            yield str(self.counting)
 
 
 def explain_network(
@@ -91,32 +81,3 @@ def explain_network(
         counting = explain(network, starts=starts)
         return Analysis(network, [counting.g0.system, counting.g1.system], counting=counting)
     return Analysis(network, analyze(network, starts=starts))
-
-
-def _summary(system: System) -> str:
-    if system.drift is not None:
-        return f"no fixed point; the state drifts by ({listed(system.drift)}) a step"
-    sets = sum(len(point.directions) > 0 for point in system.fixed_points)
-    lone = len(system.fixed_points) - sets
-    parts = [counted(lone, "fixed point")] if lone else []
-    if sets:
-        parts.append(f"{counted(sets, 'continuous set')} of fixed points")
-    return " and ".join(parts) or "no fixed point found"
-
-
-def _describe_point(point: FixedPoint, is_main: bool) -> Iterator[str]:
-    role = ", the main one" if is_main else ""
-    yield f"  {point.short_code:<5} at ({listed(point.state)}){role}"
-    yield f"        eigenvalues {listed(point.eigenvalues)}"
-    if len(point.directions) == 1:
-        yield f"        on a line of fixed points, here along ({listed(point.directions[0])})"
-    elif len(point.directions):
-        yield f"        on a surface of fixed points, of {len(point.directions)} dimensions"
-
-
-def _describe_counting(counting: Explanation) -> Iterator[str]:
-    yield f"Mechanism on 0^n1^n: {counting.mechanism}"
-    if counting.rate_product is not None:
-        yield f"  Product of the two rates  {counting.rate_product:.3f} (ideally 1)"
-    if counting.misalignment is not None:
-        yield f"  G0's point off G1's axis  {counting.misalignment:.1f} degrees (ideally 0)"

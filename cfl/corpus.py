@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from cfl.formats import other_format
+from cfl.corpus_formats import other_format
 from cfl.languages import END
 from ngage.errors import NgageError, as_path
 from ngage.storage import as_text

@@ -9,12 +9,10 @@ from itertools import compress, pairwise, takewhile
 import numpy as np
 
 from cfl.corpus import corpus_alphabet
+from cfl.corpus_split import Learned
 from cfl.languages import END
 from cfl.mdl.task import Text, log_losses
-from cfl.next_symbol import allowed
-from cfl.ngrams import LONGEST, ngram_bits
-from cfl.spelling import abbreviated, alphabet_for, columns_of, listed, place
-from cfl.splitting import Learned
+from cfl.next_symbol import abbreviated, allowed, alphabet_for, columns_of, listed, place
 from ngage.errors import counted
 from ngage.network import Floats, Network
 from ngage.tasks import Assessment
@@ -25,6 +23,7 @@ _FOLDS = 5
 # Bits a symbol. Two fits of the same frequencies differ by less, but steadily enough to pass for
 # a lead.
 _LEAST_LEAD = 0.01
+_LONGEST_NGRAM = 5
 
 
 def assess_corpus(network: Network, strings: Sequence[str], learned: Learned | None) -> Assessment:
@@ -146,10 +145,30 @@ class _Predictions:
     def _best_ngram(self, rows: np.ndarray, training: np.ndarray, folds: int) -> Floats:
         """Each row's bits, for the n that does best on them: that can only favour the baseline."""
         fold_of = np.random.default_rng(0).permutation(len(rows)) % folds
-        bits = np.zeros((LONGEST, len(rows)))
+        bits = np.zeros((_LONGEST_NGRAM, len(rows)))
         for fold in range(folds):
             own = fold_of == fold
             weights = np.bincount(np.append(training, rows[~own]), minlength=len(self._index))
             fitted = ngram_bits(self._text, weights.astype(float), len(self._alphabet))
             bits[:, own] = [each[rows[own]] for each in fitted]
         return np.asarray(min(bits, key=np.sum))
+
+
+def ngram_bits(text: Text, weights: Floats, symbols: int) -> Iterator[Floats]:
+    """For n from 1 to _LONGEST_NGRAM, each string's bits under a Witten-Bell n-gram.
+
+    It is fitted on the same text, in which each string counts as often as its weight says.
+    """
+    lengths, steps = np.diff(text.starts), np.arange(len(text.symbols))
+    counts, openings = np.repeat(weights, lengths), np.repeat(text.starts[:-1], lengths)
+    contexts, probabilities = np.zeros_like(steps), np.full(len(steps), 1 / symbols)
+    for back in range(_LONGEST_NGRAM):
+        grams, gram_of = np.unique(contexts * symbols + text.following, return_inverse=True)
+        seen = np.bincount(gram_of, counts)
+        total = np.bincount(contexts, counts)[contexts]
+        # A context that was never seen keeps the shorter one's probabilities.
+        kinds = np.maximum(1, np.bincount(grams // symbols, seen > 0)[contexts])
+        probabilities = (seen[gram_of] + kinds * probabilities) / (total + kinds)
+        yield np.add.reduceat(-np.log2(probabilities), text.starts[:-1])
+        earlier = text.symbols[np.maximum(steps - back, openings)]
+        contexts = np.unique(contexts * symbols + earlier, return_inverse=True)[1]

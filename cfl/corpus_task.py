@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cfl.corpus import corpus_alphabet, read_corpus
+from cfl.corpus_split import Learned, hold_out
 from cfl.languages import END, LANGUAGES, Language
 from cfl.mdl.task import MdlTask
-from cfl.spelling import alphabet_for, columns_of
-from cfl.splitting import Learned, hold_out
+from cfl.next_symbol import alphabet_for, columns_of
 from ngage.errors import counted
 from ngage.network import Network
 from ngage.tasks import Assessment, TaskOptions
@@ -81,19 +81,20 @@ class CorpusTask(MdlTask):
 
     @classmethod
     def exhibits(cls, subject: "Subject") -> "Exhibits":
-        from cfl.exhibits import corpus_exhibits
+        from cfl.report_sections import corpus_sections
 
-        drawn = cls.named(subject.task, subject.options) if subject.task in LANGUAGES else None
-        return corpus_exhibits(subject, drawn)
+        language = LANGUAGES.get(subject.task)
+        corpus = cls.named(subject.task, subject.options).strings if language else ()
+        return corpus_sections(subject, language, corpus)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         from cfl.corpus_scores import assess_corpus, assess_sample
-        from cfl.examination import examine
+        from cfl.evaluation import evaluate
 
         network = self.finish(network)
         if not self.language:
             return assess_corpus(network, self.strings, self.learned)
-        exact = examine(network, self.language, up_to)
+        exact = evaluate(network, self.language, up_to)
         fresh = _drawn(self.language, _FRESH_STRINGS, _FRESH_STREAM, 0)
         bits = assess_sample(network, fresh, self.strings)
         summary = f"{exact.summary}\n{bits.summary}"

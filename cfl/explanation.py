@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import softmax
 
-from cfl.counters import Counter, Wiring
 from cfl.languages import END
-from cfl.next_symbol import allowed, alphabet_of
-from cfl.spelling import alphabet_for, rows_of
+from cfl.next_symbol import allowed, alphabet_for, alphabet_of, rows_of
+from ngage.analysis.counters import Counter, Wiring
+from ngage.analysis.text import first_of
 from ngage.engine.transition import Transition
 from ngage.errors import NgageError
 from ngage.network import Network, NetworkLike
@@ -55,9 +55,7 @@ class Memory:
             yield from (f"    neuron {neuron} {role}" for neuron, role in counter.readers)
         if self.others:
             yield "Memory that is no exact counter (n4 is neuron 4, and n4' its last value):"
-            yield from (f"  neuron {n}: {rule}" for n, rule in [*self.others.items()][:_SHOWN])
-            if len(self.others) > _SHOWN:
-                yield f"  and {len(self.others) - _SHOWN:,} more, which --json lists"
+            yield from first_of([f"  neuron {n}: {r}" for n, r in self.others.items()], _SHOWN)
         if self.states:
             yield "On the strings that it allows, it is a finite automaton that starts in state 0:"
         for index, moves in enumerate(self.states):
@@ -84,15 +82,9 @@ def typical_string(network: Network) -> str:
     return best.removesuffix(END)
 
 
-def draw_string(
-    network: NetworkLike,
-    path: "Destination",
-    string: str | None = None,
-    *,
-    title: str | None = None,
-) -> None:
+def draw_string(network: NetworkLike, path: "Destination", string: str | None = None) -> None:
     """Plot the memory along a string, and what is allowed at each step. Raises `NgageError`."""
-    from ngage.report import draw_trace
+    from ngage.report.trace import draw_trace
 
     network = Network.of(network)
     text = typical_string(network) if string is None else unicodedata.normalize("NFC", string)
@@ -103,21 +95,17 @@ def draw_string(
         raise NgageError(f"the string is past the limit of {MAX_PLOTTED:,} symbols for a plot")
     memory = explain_memory(network)
     rows = rows_of(text, alphabet_for(network, sorted(set(text)), "the string"))
-    labels = {
-        counter.neuron: f"neuron {counter.neuron}: {counter.rule}" for counter in memory.counters
-    }
-    labels |= {neuron: f"neuron {neuron}" for neuron in memory.others}
+    labels = {counter.neuron: f": {counter.rule}" for counter in memory.counters}
+    labels |= dict.fromkeys(memory.others, "")
     for counter in memory.counters:
         for neuron, role in counter.readers:
             if neuron not in network.topology.outputs:
-                labels[neuron] = f"neuron {neuron} " + role.replace(
-                    " it ", f" neuron {counter.neuron} "
-                )
+                labels[neuron] = " " + role.replace(" it ", f" neuron {counter.neuron} ")
     shown = sorted([*labels][:_SHOWN])
     values = list(network.observing(shown).run(rows).T) if shown else []
-    series = {labels[neuron]: each for neuron, each in zip(shown, values, strict=True)}
+    series = {f"neuron {n}{labels[n]}": each for n, each in zip(shown, values, strict=True)}
     answers = allowed(network.run(rows))
-    draw_trace(END + text, series, memory.alphabet, answers, path, title=title)
+    draw_trace(END + text, series, memory.alphabet, answers, path)
 
 
 def _alphabet(network: Network) -> tuple[str, ...]:

@@ -1,8 +1,10 @@
 """The named languages: what may come next in each, exactly, and how its strings are drawn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,23 @@ class Language(ABC):
     @abstractmethod
     def successors(self, state: Any) -> dict[str, Hashable]:
         """Each symbol that can legally come next, and the state after it (None after `#`)."""
+
+    def options(self, prefix: str) -> Iterator[dict[str, Hashable]]:
+        """The successors at the start and after each symbol. An illegal one raises `KeyError`."""
+        first = self.successors(self.start)
+        return accumulate(prefix, lambda legal, s: self.successors(legal[s]), initial=first)
+
+    def completed(self, prefix: str) -> str:
+        """The shortest string that starts so."""
+        return prefix + self._ending(deque(self.options(prefix), maxlen=1).pop())
+
+    def _ending(self, legal: dict[str, Hashable]) -> str:
+        symbols = []
+        while END not in legal:
+            # A closing bracket, or else the latest letter.
+            symbols.append(max(legal, key=lambda symbol: (symbol in ")]", symbol)))
+            legal = self.successors(legal[symbols[-1]])
+        return "".join(symbols)
 
     def draw(self, rng: np.random.Generator) -> str:
         """A random string, without its frame."""
@@ -63,7 +82,7 @@ class CounterLanguage(Language):
     def start(self) -> tuple[str, tuple[int, ...]]:
         return self.moves[0].phase, (0,) * self.counters
 
-    def successors(self, state: tuple[str, tuple[int, ...]]) -> dict[str, Hashable]:
+    def successors(self, state: Any) -> dict[str, Hashable]:
         phase, counts = state
         return {
             move.symbol: move.to
@@ -73,7 +92,17 @@ class CounterLanguage(Language):
         }
 
 
-@dataclass(frozen=True, eq=False)
+class RegularLanguage(CounterLanguage):
+    """It has no counters."""
+
+    def _ending(self, legal: dict[str, Hashable]) -> str:
+        paths = deque([("", legal)])
+        while END not in paths[0][1]:
+            path, legal = paths.popleft()
+            paths.extend((path + symbol, self.successors(to)) for symbol, to in legal.items())
+        return paths[0][0]
+
+
 class Dyck2(Language):
     """A state is the closing brackets that are owed, the next one last."""
 
@@ -109,20 +138,18 @@ def _blocks(name: str, *multiples: int) -> CounterLanguage:
     ]
     for block, letter in enumerate(letters):
         moves.append(Move(letter, letter, letter, pays[block], _positive(block)))
-        if block + 1 < count:
-            moves.append(
-                Move(letter, letters[block + 1], letters[block + 1], pays[block + 1], _zero(block))
-            )
+        if after := letters[block + 1 : block + 2]:
+            moves.append(Move(letter, after, after, pays[block + 1], _zero(block)))
     moves.append(Move(letters[-1], END, None, (), _zero(count - 1)))
     odds = {symbol: _BLOCK_ODDS[symbol] for symbol in END + "a" + letters}
     return CounterLanguage(name, odds, count, tuple(moves))
 
 
-def _automaton(name: str, accepting: str, table: str) -> CounterLanguage:
+def _automaton(name: str, accepting: str, table: str) -> RegularLanguage:
     """`A0B` goes from A to B on a 0. Moves to a state that cannot accept are left out."""
     moves = [Move(move[0], move[1], move[2]) for move in table.split()]
     moves += [Move(state, END, None) for state in accepting]
-    return CounterLanguage(name, {END: 0.7, "0": 1.0, "1": 1.0}, 0, tuple(moves))
+    return RegularLanguage(name, {END: 0.7, "0": 1.0, "1": 1.0}, 0, tuple(moves))
 
 
 _SUM = CounterLanguage(

@@ -1,13 +1,17 @@
-"""What it means for a network to predict the next symbol. Its outputs are logits."""
+"""What it means for a network to predict the next symbol: its alphabet, inputs and logits."""
+
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cfl.languages import END
-from ngage.errors import NgageError
+from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network
 
 ALLOWED = 0.005  # a network allows a symbol whose probability is at least this
+_SHOWN = 60  # characters
 
 
 def alphabet_of(network: Network) -> tuple[str, ...] | None:
@@ -34,3 +38,57 @@ def allowed(logits: Floats) -> NDArray[np.bool_]:
     with np.errstate(all="ignore"):
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds >= ALLOWED * odds.sum(axis=1, keepdims=True))
+
+
+def alphabet_for(network: Network, needed: Sequence[str], source: str) -> tuple[str, ...]:
+    """The network's alphabet, which must hold the symbols of `source`; or else those symbols."""
+    if network.scaling:
+        raise NgageError("the network scales the columns of a table, so it predicts no symbols")
+    alphabet = alphabet_of(network)
+    if alphabet is None:
+        inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
+        if not inputs == outputs == len(needed):
+            raise NgageError(
+                f"the network has no alphabet, {counted(inputs, 'input')} and "
+                f"{counted(outputs, 'output')}, but {source} needs {len(needed)} of each, "
+                f"for {listed(needed)}"
+            )
+        return tuple(needed)
+    if unseen := [symbol for symbol in needed if symbol not in alphabet]:
+        raise NgageError(
+            f"{source} has {listed(unseen)}, which the network has never seen: its alphabet is "
+            f"{listed(alphabet)}; use only those, or evolve a network on strings with the others"
+        )
+    return alphabet
+
+
+def columns_of(string: str, alphabet: Sequence[str]) -> list[int]:
+    columns = {symbol: column for column, symbol in enumerate(alphabet)}
+    return [columns[symbol] for symbol in string]
+
+
+def rows_of(string: str, alphabet: Sequence[str]) -> Floats:
+    """(1 + symbols, alphabet): the one-hot inputs, from the opening `#`."""
+    return np.eye(len(alphabet))[columns_of(END + string, alphabet)]
+
+
+def listed(symbols: Iterable[str]) -> str:
+    return ", ".join(map(repr, symbols)) or "nothing"
+
+
+def place(string: str, read: int) -> str:
+    after = abbreviated(string[:read]) if read else f"the opening '{END}'"
+    return f"at step {read + 1:,}, after {after},"
+
+
+def abbreviated(string: str) -> str:
+    """`a^5001 b^5001` for long runs, and no middle if the rest is still long."""
+    if not string:
+        return "the empty string"
+    text = string
+    if len(string) > 20:
+        text = re.sub(r"(.)\1{3,}", lambda run: f"\0{run[1]}^{len(run[0])}\0", string)
+        text = " ".join(filter(None, text.split("\0")))
+    if len(text) > _SHOWN:
+        return f"{text[: _SHOWN // 2]} ... {text[-_SHOWN // 2 :]} ({len(string):,} symbols)"
+    return text

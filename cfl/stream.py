@@ -64,7 +64,7 @@ def every_triple() -> list[int]:
 
 
 @cache
-def _examination(width: int) -> Strings:
+def _fitness_strings(width: int) -> Strings:
     return write_strings(width, every_triple(), *product(LENGTHS, repeat=2))
 
 
@@ -101,11 +101,11 @@ class ZerosOnes(Task):
 
         A perfect score on one random order is often luck; here it means solved.
         """
-        return float(payoffs(network, _examination(self.inputs)).mean())
+        return float(payoffs(network, _fitness_strings(self.inputs)).mean())
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         """The baseline is on the fitness's own strings, so nothing is called held out."""
-        found, strings = self._reach(network, up_to), _examination(self.inputs)
+        found, strings = self._reach(network, up_to), _fitness_strings(self.inputs)
         # To repeat the last symbol is to miss only the end of each string.
         own, repeating = (
             Score(float(shares.mean()), -shares)
@@ -133,9 +133,12 @@ class ZerosOnes(Task):
 
     @classmethod
     def exhibits(cls, subject: "Subject") -> "Exhibits":
-        from cfl.exhibits import stream_exhibits
+        from cfl.report_sections import stream_sections
 
-        return stream_exhibits(subject)
+        def shares(*streams: Sequence[int]) -> Floats:
+            return payoffs(subject.network, write_strings(cls.inputs, *streams))
+
+        return stream_sections(subject, cls(), LENGTHS[-1], shares)
 
     def ascending(self, network: Network, up_to: int) -> Iterator[bool]:
         """Whether each string is predicted rightly in the stream n = 1, 2, 3, ..."""

@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
 
-from cfl.experiments.journal import JOURNAL, Journal
-from cfl.experiments.laboratory import Findings, Laboratory
+from cfl.experiments.outcomes import OUTCOMES
+from cfl.experiments.runner import Findings, Runner
 from ngage.analysis.tabulation import dicts_as_csv
 from ngage.errors import NgageError, as_path, suggestion
 from ngage.options import MOST_RUNS, check_whole, choose_seed, choose_threads
 from ngage.runs import Interrupted
-from ngage.runs.clock import Clock
-from ngage.runs.folder import RunFolder, claim, reopen
+from ngage.runs.folder import claim, reopen
 from ngage.runs.manifest import Manifest
 
 __all__ = ["Findings", "reproduce", "resume"]
@@ -44,17 +42,17 @@ def reproduce(
 
     Ctrl-C raises `Interrupted`, whose `result` has the findings from the runs that were done.
     """
-    _check(name, runs, workers)
+    _check(name, runs)
+    threads = choose_threads(workers)
     settings = {
         "command": f"reproduce {name}",
         "runs": int(runs or EXPERIMENTS[name][2]),
         "seed": choose_seed(seed),
         "single_round": single_round,
     }
-    if out is None:
-        return _perform(settings, None, workers, on_progress)
-    with claim(out, Manifest(settings), {}, (f"{name}.csv", JOURNAL)) as folder:
-        return _perform(settings, folder, workers, on_progress)
+    files = f"{name}.csv", OUTCOMES
+    with nullcontext() if out is None else claim(out, Manifest(settings), {}, files) as folder:
+        return _perform(name, Runner(settings, folder, threads, on_progress))
 
 
 def resume(
@@ -66,42 +64,23 @@ def resume(
     """Go on with an experiment, doing only the jobs that its folder has no outcome of."""
     with reopen(as_path(folder, "a run's folder")) as held:
         settings = held.manifest.settings
-        _check(settings["command"].removeprefix("reproduce "), settings.get("runs") or 0, workers)
-        return _perform(settings, held, workers, on_progress)
+        name = settings["command"].removeprefix("reproduce ")
+        _check(name, settings.get("runs") or 0)
+        return _perform(name, Runner(settings, held, choose_threads(workers), on_progress))
 
 
-def _check(name: str, runs: int | None, workers: int | None) -> None:
+def _check(name: str, runs: int | None) -> None:
     if name not in EXPERIMENTS:
         raise NgageError(f"unknown experiment '{name}'{suggestion(str(name), EXPERIMENTS)}")
     check_whole("runs", runs, 1, MOST_RUNS)
-    choose_threads(workers)
 
 
-def _perform(
-    settings: dict[str, Any],
-    folder: RunFolder | None,
-    workers: int | None,
-    on_progress: Callable[[str], None] | None,
-) -> Findings:
-    name, seed = settings["command"].removeprefix("reproduce "), int(settings["seed"])
+def _perform(name: str, runner: Runner) -> Findings:
     module, function, _ = EXPERIMENTS[name]
     experiment = getattr(import_module(f"{__name__}.{module}"), function)
-    threads, clock = choose_threads(workers), Clock(None)
-    journal = Journal(folder) if folder else None
-    clock.start(journal.seconds if journal else 0)
-    with ThreadPoolExecutor(threads) as executor, clock.hearing_ctrl_c():
-        lab = Laboratory(
-            runs=settings["runs"],
-            seed=seed,
-            rounds=1 if settings.get("single_round") else 3,
-            folder=folder.path if folder else None,
-            executor=executor,
-            threads=threads,
-            clock=clock,
-            journal=journal,
-            on_progress=on_progress,
-        )
-        findings: Findings = replace(experiment(lab), seed=seed, seconds=clock.seconds)
+    folder, clock = runner.folder, runner.clock
+    with runner.executor, clock.hearing_ctrl_c():
+        findings: Findings = replace(experiment(runner), seed=runner.seed, seconds=clock.seconds)
     if folder:
         path = folder.write(f"{name}.csv", dicts_as_csv(findings.cells))
         findings = replace(findings, path=path, notes=tuple(folder.notes))

@@ -1,21 +1,23 @@
 """The conjectures of Hussain and Browse, put to the test at equal budgets in steps."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import ngage
-from cfl.experiments.arenas import ARENAS
-from cfl.experiments.journal import Notation
-from cfl.experiments.laboratory import Findings, Laboratory
+from cfl.experiments.outcomes import Codec
+from cfl.experiments.runner import Findings, Runner
 from ngage.analysis.statistics import Estimate, bootstrap, percentage, student
 from ngage.analysis.tabulation import Table
 from ngage.runs import Record
 from ngage.search.streams import stream
+from ngage.tasks.supervised import Rows, Supervised
 
+_DATA_SEED = 1998
+_TRAINING, _VALIDATION, _ROWS = 256, 512, 768
 POPULATION = 8  # few trees, so that a small budget spans many generations
 _FEWEST_RUNS = 10  # below this, a mean is too far from normal to judge by
 
@@ -47,6 +49,32 @@ _MEASURES = {
 _SHIFT = "Do learned probabilities go from coarse to fine?"
 
 
+class Benchmark(NamedTuple):
+    """A task on which the conjectures are tested: in each, the smallest networks fail."""
+
+    grammar: str
+    task: Callable[[], object]
+    optimizer: str  # named, because what a step buys depends on it
+    steps: int  # the budget of every run
+
+
+def saddle() -> Supervised:
+    """A regression on sin 2x + xy, with a little noise."""
+    rng = np.random.default_rng(_DATA_SEED)
+    inputs = rng.uniform(-np.sqrt(3), np.sqrt(3), (_ROWS, 2))
+    targets = np.sin(2 * inputs[:, :1]) + inputs.prod(axis=1, keepdims=True)
+    rows = Rows(inputs, targets + rng.normal(0, 0.05, targets.shape))
+    return Supervised("saddle", rows, training=_TRAINING, validation=_VALIDATION)
+
+
+BENCHMARKS = {
+    "parity5": Benchmark("layered", lambda: "parity5", "gaussian", 60_000_000),
+    "parity6": Benchmark("layered", lambda: "parity6", "bptt", 50_000_000),
+    "0n1n": Benchmark("srn", lambda: "0n1n", "gaussian", 600_000_000),
+    "saddle": Benchmark("layered", saddle, "bptt", 16_000_000),
+}
+
+
 class Outcome(NamedTuple):
     final: float  # the champion's fitness
     area: float  # under the best-so-far curve, as its mean height
@@ -64,16 +92,16 @@ def _read_outcome(stored: Any) -> Outcome:
     return Outcome(float(final), float(mean), solved, int(steps), spared, int(size), moved)
 
 
-_OUTCOME = Notation[Outcome](list, _read_outcome)
+_OUTCOME = Codec[Outcome](list, _read_outcome)
 Outcomes = dict[tuple[str, str], list[Outcome]]
 """By task and variant, in order of seed."""
 
 
-def study(lab: Laboratory) -> Findings:
+def study(runner: Runner) -> Findings:
     # Seed by seed, so that an interrupted study is even.
-    seeds = [int(stream(lab.seed, run).integers(2**32)) for run in range(lab.runs)]
-    plan = [(task, variant, seed) for seed in seeds for task in ARENAS for variant in VARIANTS]
-    done = lab.perform(f"{len(plan):,} runs", (partial(trial, *job) for job in plan), _OUTCOME)
+    seeds = [int(stream(runner.seed, run).integers(2**32)) for run in range(runner.runs)]
+    plan = [(task, variant, seed) for seed in seeds for task in BENCHMARKS for variant in VARIANTS]
+    done = runner.perform(f"{len(plan):,} runs", (partial(trial, *job) for job in plan), _OUTCOME)
     outcomes: Outcomes = defaultdict(list)
     for (task, variant, _), outcome in zip(plan, done, strict=False):
         outcomes[task, variant].append(outcome)
@@ -82,23 +110,23 @@ def study(lab: Laboratory) -> Findings:
 
 
 def trial(task: str, variant: str, seed: int) -> Outcome:
-    arena = ARENAS[task]
+    benchmark = BENCHMARKS[task]
     result = ngage.evolve(
-        arena.grammar,
-        arena.task(),
+        benchmark.grammar,
+        benchmark.task(),
         seed=seed,
-        steps=arena.steps,
-        optimizer=arena.optimizer,
+        steps=benchmark.steps,
+        optimizer=benchmark.optimizer,
         population=POPULATION,
         workers=1,
         **VARIANTS[variant],
     )
     return Outcome(
         result.fitness,
-        area(result.history, arena.steps),
+        area(result.history, benchmark.steps),
         result.solved,
         result.steps,
-        None if result.solved is None else result.solved * (1 - result.steps / arena.steps),
+        None if result.solved is None else result.solved * (1 - result.steps / benchmark.steps),
         result.network.topology.size,
         shift(result.history),
     )
@@ -138,7 +166,7 @@ def verdict(estimate: Estimate, runs: int, above: str = "helps", below: str = "h
 def _comparisons(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
     cells, rows = [], []
     for question, (variant, baseline) in QUESTIONS.items():
-        for task in ARENAS:
+        for task in BENCHMARKS:
             pairs = list(zip(outcomes[task, variant], outcomes[task, baseline], strict=False))
             cell: dict[str, Any] = {"question": question, "task": task}
             cell |= {"variant": variant, "baseline": baseline}
@@ -160,7 +188,7 @@ def _comparisons(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
 
 def _shifts(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
     cells, rows = [], []
-    for task in ARENAS:
+    for task in BENCHMARKS:
         shifts = [one.shift for one in outcomes[task, "learned"] if one.shift is not None]
         estimate = student(shifts)
         said = verdict(estimate, len(shifts), "coarse to fine", "fine to coarse")
@@ -173,7 +201,7 @@ def _shifts(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
 
 def _summaries(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
     cells, rows = [], []
-    for task, arena in ARENAS.items():
+    for task, benchmark in BENCHMARKS.items():
         for variant in VARIANTS:
             runs = outcomes[task, variant]
             final, mean, steps, size = (
@@ -185,7 +213,7 @@ def _summaries(outcomes: Outcomes) -> tuple[list[dict[str, Any]], Table]:
             named = {"final": final, "area": mean, "solved": solved, "steps": steps, "size": size}
             for name, estimate in named.items():
                 cell |= estimate.columns(name)
-            cells.append(cell | {"budget": arena.steps})
+            cells.append(cell | {"budget": benchmark.steps})
             shown = [f"{mean:.3f}", f"{final:.3f}", f"{solved:.0f}", f"{size:.0f}"]
             rows.append([task, variant, *shown])
     header = ["task", "variant", "area", "final fitness", "solved %", "size"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cfl.experiments import published
-from cfl.experiments.laboratory import Findings, Laboratory
+from cfl.experiments.runner import Findings, Runner
 from cfl.experiments.trials import BPTT_BATCH, TRIALS, Trial, by_bptt, by_evolution
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.analysis.statistics import Estimate, bootstrap, percentage
@@ -26,12 +26,12 @@ _FORMATS = {
 }
 
 
-def table1(lab: Laboratory) -> Findings:
+def table1(runner: Runner) -> Findings:
     # Run by run, so that an interrupted table is even.
-    plan = [(cell, run) for run in range(lab.runs) for cell in published.TABLE_1]
-    jobs = (partial(by_evolution, lab, *cell, run) for cell, run in plan)
+    plan = [(cell, run) for run in range(runner.runs) for cell in published.TABLE_1]
+    jobs = (partial(by_evolution, runner, *cell, run) for cell, run in plan)
     trials: dict[tuple[str, float], list[Trial]] = defaultdict(list)
-    outcomes = lab.perform(f"{len(plan):,} runs", jobs, TRIALS)
+    outcomes = runner.perform(f"{len(plan):,} runs", jobs, TRIALS)
     for (cell, _), done in zip(plan, outcomes, strict=False):
         trials[cell] += done
     rows = [
@@ -47,13 +47,15 @@ def table1(lab: Laboratory) -> Findings:
     return _findings("Table 1: the EA. Efficiency is in generations", rows)
 
 
-def bptt(lab: Laboratory) -> Findings:
+def bptt(runner: Runner) -> Findings:
     rows = []
     for name, paper in published.BPTT.items():
-        jobs = (partial(by_bptt, lab, name, b) for b in range(math.ceil(lab.runs / BPTT_BATCH)))
-        batches = lab.perform(f"{name}, batches", jobs, TRIALS)
+        jobs = (
+            partial(by_bptt, runner, name, b) for b in range(math.ceil(runner.runs / BPTT_BATCH))
+        )
+        batches = runner.perform(f"{name}, batches", jobs, TRIALS)
         trials = [trial for batch in batches for trial in batch]
-        rows.append(_Row({"network": name}, trials[: lab.runs], ZerosOnesOneHot(), paper))
+        rows.append(_Row({"network": name}, trials[: runner.runs], ZerosOnesOneHot(), paper))
     return _findings("BPTT. Efficiency is in strings", rows)
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 import ngage
-from cfl.experiments.journal import Notation
-from cfl.experiments.laboratory import Laboratory
+from cfl.experiments.outcomes import Codec
 from cfl.experiments.published import NETWORKS, SIGMAS
+from cfl.experiments.runner import Runner
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.network import Network, file_format
 from ngage.optimizers.backprop import SGD_RATE, Backprop
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     cost: float  # generations run, or strings shown
 
 
-TRIALS = Notation[list[Trial]](
+TRIALS = Codec[list[Trial]](
     lambda trials: [(network and network.to_dict(), cost) for network, cost in trials],
     lambda stored: [
         Trial(None if network is None else Network(*file_format.decode(network)), float(cost))
@@ -43,37 +43,37 @@ def _architecture(name: str, task: str) -> Network:
 
 
 @cache
-def _lessons(rounds: int) -> ZerosOnesOneHot:
+def _bptt_task(rounds: int) -> ZerosOnesOneHot:
     return ZerosOnesOneHot(rounds=rounds, episode_steps=_EPISODE_STEPS)
 
 
-def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Trial]:
-    task = ZerosOnes(rounds=lab.rounds)
+def by_evolution(runner: Runner, name: str, sigma: float, run: int) -> list[Trial]:
+    task = ZerosOnes(rounds=runner.rounds)
     network = _architecture(name, task.name)
     ea = GaussianEA(population=100, elite=20, sigma=sigma, patience=math.inf, stop_at=task.goal)
-    rng = stream(lab.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
+    rng = stream(runner.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
     state = ea.start(network, np.zeros(len(network.weights), bool), rng)
     spell = ea.advance(state, network, task, MOST_GENERATIONS, lambda: False)
     winner = network.with_weights(spell.weights) if spell.estimate >= task.goal else None
     return [Trial(winner, spell.generations)]
 
 
-def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
-    task = _lessons(lab.rounds)
+def by_bptt(runner: Runner, name: str, batch: int) -> list[Trial]:
+    task = _bptt_task(runner.rounds)
     network = _architecture(name, task.name)
-    strings_a_lesson = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
+    strings_an_episode = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
     trials = [Trial(None, MOST_STRINGS)] * BPTT_BATCH
 
-    def note_successes(lessons: int, population: np.ndarray, scores: np.ndarray) -> None:
+    def note_successes(episodes: int, population: np.ndarray, scores: np.ndarray) -> None:
         for run in np.flatnonzero(scores >= task.goal):
             if not trials[run].network:
                 winner = network.with_weights(widen(network, population[run]))
-                trials[run] = Trial(winner, lessons * strings_a_lesson)
+                trials[run] = Trial(winner, episodes * strings_an_episode)
 
     bptt = Backprop(
         adam=False, rate=SGD_RATE, truncation=10, patience=math.inf, watch=note_successes
     )
-    rng = stream(lab.seed, NETWORKS.index(name), batch)
+    rng = stream(runner.seed, NETWORKS.index(name), batch)
     state = bptt.start(network, np.zeros(len(network.weights), bool), rng)
-    bptt.advance(state, network, task, int(MOST_STRINGS / strings_a_lesson), lambda: False)
+    bptt.advance(state, network, task, int(MOST_STRINGS / strings_an_episode), lambda: False)
     return trials

@@ -1,19 +1,20 @@
 """From an invariant to a verdict."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cfl.languages import END, CounterLanguage
+from cfl.languages import END, CounterLanguage, Move
 from cfl.proof.circuit import Circuit
-from cfl.proof.invariant import DETAILS, Invariant, Transition
+from cfl.proof.invariant import DETAILS, Invariant, Samples, Transition
+from cfl.proof.isolation import Deadline
+from cfl.proof.printing import describe
 from cfl.proof.rounding import LENGTHS, float64_range
-from cfl.proof.samples import Samples
-from cfl.proof.strings import arrangements, completed
+from cfl.proof.strings import arrangements
 from cfl.proof.system import OPENING, System
 from cfl.proof.terms import term, value_in
 from cfl.proof.threshold import Threshold
-from cfl.proof.verdict import Deadline, Proof, UndecidedError, Verdict
-from cfl.proof.wording import describe
+from cfl.proof.verdict import Proof, UndecidedError, Verdict
 
 _LONGEST_REPLAY = 1_000_000  # symbols before the fault
 
@@ -23,7 +24,7 @@ class Suspect(NamedTuple):
 
     length: int
     counts: dict[str, int]  # of the letters before the step
-    transition: Transition
+    move: Move
 
 
 def deduce(
@@ -39,12 +40,12 @@ def deduce(
     try:
         for detail in DETAILS:
             invariant = Invariant(system, samples, detail, deadline)
-            suspects = sorted(_suspects(invariant, threshold), key=lambda suspect: suspect.length)
-            if suspects:
+            found = (_earliest_suspect(system, each, threshold) for each in invariant.transitions)
+            if suspects := sorted(filter(None, found), key=lambda suspect: suspect.length):
                 if refuted := replay(_strings(language, suspects, deadline)):
                     return refuted
                 reason = reason or _doubt(suspects[0])
-            elif length := float64_range(invariant, threshold, deadline):
+            elif length := float64_range(invariant, threshold):
                 reason = f"the network is right on every string of {language.name}"
                 return Proof(Verdict.PROVED, reason, None, tuple(describe(invariant)), length)
             else:
@@ -57,21 +58,15 @@ def deduce(
     raise UndecidedError(reason)
 
 
-def _suspects(invariant: Invariant, threshold: Threshold) -> Iterator[Suspect]:
-    for transition in invariant.transitions:
-        if suspect := _earliest_suspect(invariant.system, transition, threshold):
-            yield suspect
-
-
 def _earliest_suspect(
     system: System, transition: Transition, threshold: Threshold
 ) -> Suspect | None:
-    move, before, given, (after, logits) = transition
+    move, before, given, after, logits = transition
     legal, length = system.legal(move.to, after), term(system.length(before))
 
     def suspect(model: Any) -> Suspect:
         counts = [int(value_in(model, count)) for count in before[system.counts]]
-        return Suspect(sum(counts), dict(zip(system.letters, counts, strict=True)), transition)
+        return Suspect(sum(counts), dict(zip(system.letters, counts, strict=True)), move)
 
     if (model := threshold.doubt(logits, legal, given)) is None:
         return None
@@ -88,21 +83,18 @@ def _earliest_suspect(
 def _strings(
     language: CounterLanguage, suspects: list[Suspect], deadline: Deadline
 ) -> Iterator[str]:
-    for length, counts, (move, *_) in suspects:
+    for length, counts, move in suspects:
         if length <= _LONGEST_REPLAY and move.phase != OPENING:
             deadline.left()
             # The invariant may hold counts that no string has, so the move may prove illegal.
             for prefix in arrangements(language, counts, move.phase):
-                try:
-                    string = completed(language, prefix + move.symbol)
-                except KeyError:
-                    continue
-                yield string
+                with suppress(KeyError):
+                    yield language.completed(prefix + move.symbol)
 
 
 def _doubt(suspect: Suspect) -> str:
     counts = ", ".join(f"#{letter} = {count:,}" for letter, count in suspect.counts.items())
-    symbol = suspect.transition.move.symbol
+    symbol = suspect.move.symbol
     where = f"at the opening {END}" if symbol == END else f"on reading {symbol} after {counts}"
     if suspect.length > _LONGEST_REPLAY:
         return f"the network may be wrong {where}, which is too long a string to replay"

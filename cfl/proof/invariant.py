@@ -8,17 +8,52 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
+import numpy as np
 import z3
 
-from cfl.languages import Move
+from cfl.languages import END, Move
+from cfl.proof.isolation import Deadline
 from cfl.proof.region import Fact, Region
-from cfl.proof.samples import Samples
-from cfl.proof.system import Point, Step, System
+from cfl.proof.strings import prefixes, walk
+from cfl.proof.system import OPENING, Point, System
 from cfl.proof.terms import ONE, Form, Formula, Value, all_of, example, real, term, value_in
-from cfl.proof.verdict import Deadline
+
+_FEW = 12  # values; the walks are longer than this, so a counter takes more
+
+
+class Samples:
+    """States that short strings reach, in exact arithmetic: the first guess at an invariant."""
+
+    def __init__(self, system: System, deadline: Deadline) -> None:
+        language, rng = system.language, np.random.default_rng(0)
+        strings = prefixes(language, 60)
+        strings += [walk(language, n, odds, rng) for n in (2, 3, 16) for odds in (1.0, 0.7, 0.0)]
+        self.reached: dict[str, tuple[str, Point]] = {"": (OPENING, system.start)}  # by prefix
+        # The most that each variable was seen to change in one step, or 1.
+        self.rates: list[Fraction] = [ONE] * len(system.start)
+        for string in strings:
+            for prefix in accumulate(END + string):
+                if prefix not in self.reached:
+                    deadline.left()
+                    self._extend(system, prefix)
+        columns = zip(*(point for _, point in self.reached.values()), strict=True)
+        self.few_values = {
+            index: values
+            for index, values in enumerate(map(set, columns))
+            if index >= system.slots.start and len(values) <= _FEW
+        }
+
+    def _extend(self, system: System, prefix: str) -> None:
+        phase, point = self.reached[prefix[:-1]]
+        (move,) = (
+            m for m in system.moves(phase) if m.symbol == prefix[-1] and system.enabled(m, point)
+        )
+        after = tuple(system.step(move, point)[0])
+        self.reached[prefix] = str(move.to), after
+        self.rates = [max(r, abs(x - y)) for r, x, y in zip(self.rates, point, after, strict=True)]
 
 
 class Detail(NamedTuple):
@@ -44,12 +79,13 @@ class Transition(NamedTuple):
     move: Move
     before: list[Value]
     given: Formula  # that the state is in the region, and the move is legal
-    step: Step
+    after: list[Value]
+    logits: list[Value]
 
 
 class Invariant:
     def __init__(self, system: System, samples: Samples, detail: Detail, deadline: Deadline):
-        self.system, self.samples, self._detail, self._deadline = system, samples, detail, deadline
+        self.system, self.samples, self._detail, self.deadline = system, samples, detail, deadline
         self._forms, self._guesses = self._bounded_forms(), self._growth_limits()
         self._next = [real(f"y{index}") for index in range(len(system.start))]
         groups = defaultdict(list)
@@ -69,19 +105,19 @@ class Invariant:
         fixed = region.fixed()
         before = [fixed.get(index, variable) for index, variable in enumerate(system.variables)]
         for move in system.moves(place.phase):
-            self._deadline.left()
+            self.deadline.left()
             given = all_of(region.formula(system.variables), system.enabled(move, before))
-            yield Transition(move, before, given, system.step(move, before))
+            yield Transition(move, before, given, *system.step(move, before))
 
     def _take_in(self, source: Place, transition: Transition) -> None:
         """Grow regions until they hold every state that the transition leads to."""
-        move, _, given, (after, _) = transition
+        move, _, given, after, _ = transition
         phase, history = str(move.to), self._recent(source.history + move.symbol)
         leads = all_of([y == term(value) for y, value in zip(self._next, after, strict=True)])
         while True:
             targets = [r for p, r in self.regions.items() if p[:2] == (phase, history)]
             outside = [z3.Not(region.formula(self._next)) for region in targets]
-            if (model := example(self._deadline, given, leads, *outside)) is None:
+            if (model := example(self.deadline, given, leads, *outside)) is None:
                 return
             point = tuple(value_in(model, value) for value in after)
             place = self._place(phase, history, point)
@@ -92,7 +128,7 @@ class Invariant:
                 self.regions[place] = self._region([point])
 
     def _region(self, points: list[Point]) -> Region:
-        self._deadline.left()
+        self.deadline.left()
         return Region(points, self._forms, self._guesses)
 
     def _recent(self, symbols: str) -> str:

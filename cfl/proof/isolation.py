@@ -1,14 +1,17 @@
-"""Each proof has a thread and a z3 context of its own.
+"""Each proof has a thread, a z3 context and a deadline of its own.
 
 A context cannot be shared by threads. And Python raises Ctrl-C only on the main thread, where it
 would wait for the solver, or be swallowed by the destructor of one of z3's terms.
 """
 
-import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from cfl.proof.verdict import UndecidedError
 
 Outcome = TypeVar("Outcome")
 
@@ -21,17 +24,12 @@ class _Attempt:
     cancelled: bool = False
 
 
-class _Local(threading.local):
-    def __init__(self) -> None:
-        self.attempt = _Attempt()
-
-
-_local = _Local()
+_attempt = ContextVar[_Attempt]("attempt")
 
 
 def context() -> Any:
     """This thread's z3 context."""
-    attempt = _local.attempt
+    attempt = _attempt.get()
     if attempt.context is None:
         import z3
 
@@ -41,9 +39,18 @@ def context() -> Any:
     return attempt.context
 
 
-def check_cancelled() -> None:
-    if _local.attempt.cancelled:
-        raise CancelledError
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    def left(self) -> float:
+        """The seconds that remain. Raises `UndecidedError` if none do."""
+        if _attempt.get().cancelled:
+            raise CancelledError
+        if (seconds := self._end - time.monotonic()) <= 0:
+            raise UndecidedError(f"no proof was found in {self._seconds:g} s")
+        return seconds
 
 
 def isolated(job: Callable[[], Outcome]) -> Outcome:
@@ -51,7 +58,7 @@ def isolated(job: Callable[[], Outcome]) -> Outcome:
     attempt, futures = _Attempt(), []
 
     def run() -> Outcome:
-        _local.attempt = attempt
+        _attempt.set(attempt)
         try:
             return job()
         finally:

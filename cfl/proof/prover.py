@@ -1,23 +1,24 @@
 """The order of attack: short strings, then deduction, then long strings."""
 
 import math
+from collections.abc import Iterable
 from functools import partial
-from os import PathLike
 
-from cfl.languages import LANGUAGES, CounterLanguage
-from cfl.proof.isolation import isolated
-from cfl.proof.replay import refutation
+from cfl.evaluation import evaluate, first_mistake
+from cfl.languages import END, LANGUAGES, CounterLanguage, Language
+from cfl.next_symbol import abbreviated, alphabet_for
+from cfl.proof.isolation import Deadline, isolated
 from cfl.proof.strings import short_strings
-from cfl.proof.verdict import Deadline, Proof, UndecidedError, Verdict
-from cfl.spelling import alphabet_for
+from cfl.proof.verdict import Proof, UndecidedError, Verdict
 from ngage.errors import NgageError, require, suggestion
-from ngage.network import Network
+from ngage.network import Network, NetworkLike
 
 SECONDS = 20.0
 _LONGEST_TESTED, _TEST_WORK = 10_000, 5_000_000_000  # the work is size times the bound squared
+_REPLAY_WORK = 3_000_000_000  # steps times size, for each series of strings
 
 
-def prove(network: Network | str | PathLike[str], task: str, *, seconds: float = SECONDS) -> Proof:
+def prove(network: NetworkLike, task: str, *, seconds: float = SECONDS) -> Proof:
     """Decide whether a network is right on every string of a named language.
 
     `seconds` bounds the search for a proof. Raises `NgageError` if z3 is missing, the language is
@@ -30,7 +31,7 @@ def prove(network: Network | str | PathLike[str], task: str, *, seconds: float =
         raise NgageError(f"the time for a proof must be above 0 seconds, not {seconds}")
     loaded, language = Network.of(network), LANGUAGES[task]
     alphabet = alphabet_for(loaded, language.alphabet, task)
-    replay = partial(refutation, loaded, language, alphabet)
+    replay = partial(_refutation, loaded, language)
 
     def attempt() -> Proof:
         from cfl.proof.circuit import Circuit
@@ -48,9 +49,23 @@ def prove(network: Network | str | PathLike[str], task: str, *, seconds: float =
     proof = isolated(attempt)
     if proof.verdict is not Verdict.UNKNOWN:
         return proof
-
-    from cfl.examination import examine
-
     up_to = min(_LONGEST_TESTED, math.isqrt(_TEST_WORK // loaded.topology.size))
-    failure = examine(loaded, language, up_to).first_failure
+    failure = evaluate(loaded, language, up_to).first_failure
     return replay([] if failure is None else [failure]) or proof
+
+
+def _refutation(network: Network, language: Language, strings: Iterable[str]) -> Proof | None:
+    """Every refutation comes from here: the first string that the network fails in float64."""
+    work = 0
+    for string in strings:
+        work += (len(string) + 1) * network.topology.size
+        if work > _REPLAY_WORK:
+            break
+        if found := first_mistake(network, language, string):
+            reason = (
+                f"after {abbreviated(END + string[: found.read])} the network allows "
+                f"{{{' '.join(found.allowed)}}}, but the language allows "
+                f"{{{' '.join(found.legal)}}}"
+            )
+            return Proof(Verdict.REFUTED, reason, string)
+    return None

@@ -8,7 +8,7 @@ from cfl.proof.system import Point
 from cfl.proof.terms import ONE, ZERO, Form, Formula, Value, all_of, evaluate, term
 
 # A bound that is broken moves out to the next of these, and then goes: so growth comes to an end.
-_RUNGS = tuple(map(Fraction, range(-2, 3)))
+_LIMITS = tuple(map(Fraction, range(-2, 3)))
 
 
 class Fact(NamedTuple):
@@ -39,10 +39,8 @@ class Region:
         self._span(point)
         bounds = []
         for form, bound, _ in self.bounds:
-            value = evaluate(form, point)
-            bounds += [Fact(form, rung) for rung in (bound, *_RUNGS) if max(value, bound) <= rung][
-                :1
-            ]
+            needed = max(evaluate(form, point), bound)
+            bounds += [Fact(form, limit) for limit in (bound, *_LIMITS) if needed <= limit][:1]
         self.bounds = bounds
         self.guesses = [fact for fact in self.guesses if _holds(fact, point)]
         self._formulas.clear()

@@ -28,7 +28,6 @@ from cfl.proof.terms import (
     within,
 )
 from cfl.proof.threshold import Threshold
-from cfl.proof.verdict import Deadline
 from ngage.network import Activation, Source
 
 LENGTHS = (10**12, 10**9, 10**7, 10**6, 10**5)
@@ -37,19 +36,19 @@ _UNDERFLOW = Fraction(1, 2**1000)
 _ATTEMPTS = 12
 
 
-def float64_range(invariant: Invariant, threshold: Threshold, deadline: Deadline) -> int | None:
+def float64_range(invariant: Invariant, threshold: Threshold) -> int | None:
     """The greatest of `LENGTHS` up to which the network is surely right in float64."""
     for length in LENGTHS:
-        sizes = _slot_sizes(invariant, length, deadline)
+        sizes = _slot_sizes(invariant, length)
         if sizes is None:
             continue
         errors = _rounding_errors(invariant.system.circuit, [2 * size for size in sizes], length)
-        if errors is not None and _tolerates(invariant, threshold, length, sizes, errors, deadline):
+        if errors is not None and _tolerates(invariant, threshold, length, sizes, errors):
             return length
     return None
 
 
-def _slot_sizes(invariant: Invariant, length: int, deadline: Deadline) -> list[Fraction] | None:
+def _slot_sizes(invariant: Invariant, length: int) -> list[Fraction] | None:
     """A bound, of at least 1, on the magnitude of each slot in exact arithmetic."""
     system = invariant.system
     slots = system.variables[system.slots]
@@ -61,7 +60,7 @@ def _slot_sizes(invariant: Invariant, length: int, deadline: Deadline) -> list[F
     for index, slot in enumerate(slots, system.slots.start):
         scale = math.ceil(invariant.samples.rates[index] + abs(system.start[index]))
         for size in (scale, 16 * scale, 4 * scale * length, 256 * scale * length):
-            if example(deadline, reachable, z3.Not(within(slot, Fraction(size)))) is None:
+            if example(invariant.deadline, reachable, z3.Not(within(slot, Fraction(size)))) is None:
                 sizes.append(Fraction(size))
                 break
         else:
@@ -112,7 +111,6 @@ def _tolerates(
     length: int,
     sizes: list[Fraction],
     errors: dict[int, Fraction],
-    deadline: Deadline,
 ) -> bool:
     system, circuit = invariant.system, invariant.system.circuit
     noise = {neuron: real(f"noise{neuron}") for neuron in errors}
@@ -123,7 +121,7 @@ def _tolerates(
     for _ in range(_ATTEMPTS):
         if any(drift * (length + 1) > size for drift, size in zip(drifts, sizes, strict=True)):
             return False  # the errors were worked out for slots of up to twice their sizes
-        for move, before, given, (after, _) in invariant.transitions:
+        for move, before, given, after, _ in invariant.transitions:
             steps, later = (total([system.length(values), ONE]) for values in (before, after))
             if move.symbol not in system.letters:  # nothing has been rounded before the opening
                 steps = ZERO
@@ -133,7 +131,7 @@ def _tolerates(
             state, logits = circuit.step(rounded, move.symbol, noise)
             gaps = [minus(*pair) for pair in zip(state, after[system.slots], strict=True)]
             kept = [within(g, product(d, [later])) for g, d in zip(gaps, drifts, strict=True)]
-            if (model := example(deadline, *facts, z3.Not(all_of(kept)))) is not None:
+            if (model := example(invariant.deadline, *facts, z3.Not(all_of(kept)))) is not None:
                 needs = [abs(value_in(model, gap)) / value_in(model, later) for gap in gaps]
                 if any(need and not drift for need, drift in zip(needs, drifts, strict=True)):
                     return False

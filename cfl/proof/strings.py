@@ -1,6 +1,5 @@
 """Strings of a language that are worth trying."""
 
-from collections import deque
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice
 
@@ -14,19 +13,16 @@ _DETOURS = 20_000
 
 def short_strings(language: Language) -> list[str]:
     """Strings that among them hold the shortest prefixes, the shortest first."""
-    strings = {completed(language, prefix) for prefix in prefixes(language, _SHORT_PREFIXES)}
+    strings = {language.completed(prefix) for prefix in prefixes(language, _SHORT_PREFIXES)}
     return sorted(strings, key=lambda string: (len(string), string))
 
 
 def prefixes(language: Language, count: int) -> list[str]:
-    def breadth_first() -> Iterator[str]:
-        queue = deque([("", language.start)])
-        while queue:
-            prefix, state = queue.popleft()
-            yield prefix
-            queue += [(prefix + symbol, after) for symbol, after in _onward(language, state)]
-
-    return list(islice(breadth_first(), count))
+    """The first so many, breadth first."""
+    found = [("", language.start)]
+    for prefix, state in islice(found, count):  # it grows as it is read
+        found += [(prefix + symbol, after) for symbol, after in _onward(language, state)]
+    return [prefix for prefix, _ in found[:count]]
 
 
 def walk(language: Language, length: int, persistence: float, rng: np.random.Generator) -> str:
@@ -37,25 +33,7 @@ def walk(language: Language, length: int, persistence: float, rng: np.random.Gen
             break
         symbol, state = options[0 if stay < persistence else int(choice * len(options))]
         symbols.append(symbol)
-    return completed(language, "".join(symbols))
-
-
-def completed(language: Language, prefix: str) -> str:
-    """A string of the language that begins with a legal prefix."""
-    state = language.start
-    for symbol in prefix:
-        state = language.successors(state)[symbol]
-    # Depth first, and the last move first, since it is the one that leads towards the end.
-    path: list[str] = []
-    stack, seen = [(0, "", state)], {state}
-    while True:
-        depth, symbol, state = stack.pop()
-        path[depth:] = [symbol]
-        legal = language.successors(state)
-        if END in legal:
-            return prefix + "".join(path)
-        stack += [(depth + 1, s, after) for s, after in legal.items() if after not in seen]
-        seen.update(legal.values())
+    return language.completed("".join(symbols))
 
 
 def arrangements(language: CounterLanguage, counts: Mapping[str, int], phase: str) -> Iterator[str]:

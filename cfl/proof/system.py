@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 import z3
 
@@ -15,11 +14,6 @@ OPENING = ""  # the phase before the opening `#`
 _MAX_PLACES = 8  # on a finer grid than this, z3 is better off with a real number
 
 Point = tuple[Fraction, ...]
-
-
-class Step(NamedTuple):
-    after: list[Value]
-    logits: list[Value]
 
 
 class System:
@@ -54,12 +48,13 @@ class System:
             for symbol in self.circuit.alphabet
         ]
 
-    def step(self, move: Move, values: Sequence[Value]) -> Step:
+    def step(self, move: Move, values: Sequence[Value]) -> tuple[list[Value], list[Value]]:
+        """The next values, and the logits."""
         changes = [ONE if letter == move.symbol else ZERO for letter in self.letters]
         changes += map(Fraction, move.change or (0,) * self.language.counters)
         tallies = [total(pair) for pair in zip(values[: self.slots.start], changes, strict=True)]
         state, logits = self.circuit.step(values[self.slots], move.symbol)
-        return Step(tallies + state, logits)
+        return tallies + state, logits
 
     def length(self, values: Sequence[Value]) -> Value:
         return total(values[self.counts])

@@ -7,8 +7,8 @@ from typing import Any
 
 import z3
 
-from cfl.proof.isolation import context
-from cfl.proof.verdict import Deadline, UndecidedError
+from cfl.proof.isolation import Deadline, context
+from cfl.proof.verdict import UndecidedError
 from ngage.network import Activation
 
 Value = Any  # a Fraction, or a z3 term of sort Real

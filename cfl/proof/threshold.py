@@ -15,8 +15,8 @@ from typing import Any
 import z3
 
 from cfl.next_symbol import ALLOWED
+from cfl.proof.isolation import Deadline
 from cfl.proof.terms import Formula, Value, all_of, any_of, at_most, example, minus, value_in
-from cfl.proof.verdict import Deadline
 
 _LIMIT = 1 / ALLOWED - 1
 _MARGIN = 1e-9  # relative; far more than the rounding of a softmax in float64, or of _is_safe

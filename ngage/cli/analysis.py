@@ -1,7 +1,6 @@
 """The commands that explain a network: `analyze`, `draw` and `prove`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -9,11 +8,6 @@ import ngage
 from ngage.cli import parameters as p
 from ngage.errors import NgageError
 from ngage.storage import to_json
-
-if TYPE_CHECKING:
-    from cfl.proof import Proof
-
-_SHOWN_CASES = 40
 
 
 def analyze(
@@ -76,7 +70,7 @@ def prove(
     from cfl.proof import prover
 
     proof = prover.prove(network, task, seconds=prover.SECONDS if seconds is None else seconds)
-    print(to_json(proof.to_dict()) if as_json else "\n".join(_describe_proof(proof)))
+    print(to_json(proof.to_dict()) if as_json else proof)
 
 
 def _numbers(text: str) -> list[float]:
@@ -84,22 +78,3 @@ def _numbers(text: str) -> list[float]:
         return [float(value) for value in text.split(",")]
     except ValueError:
         raise NgageError(f"--input takes numbers and commas, such as 0,1, not '{text}'") from None
-
-
-def _describe_proof(proof: "Proof") -> Iterator[str]:
-    from cfl.spelling import abbreviated
-
-    yield f"{proof.verdict}: {proof.reason}"
-    if proof.counterexample is not None:
-        yield f"Counterexample, replayed in float64: {abbreviated(proof.counterexample)}"
-    if proof.float64_up_to is not None:
-        yield (
-            "The proof is in exact arithmetic. Float64 allows the same symbols on every string "
-            f"of up to {proof.float64_up_to:,} symbols."
-        )
-        yield "\nAfter every symbol, one of these holds:"
-        yield from (f"  {case}" for case in proof.invariant[:_SHOWN_CASES])
-        if (more := len(proof.invariant) - _SHOWN_CASES) > 0:
-            yield f"  and {more:,} more, which --json lists"
-        yield "#x counts the symbol x so far, k1 is the language's first counter, n4 is the value"
-        yield "of neuron 4, and n4' is its value one step earlier."

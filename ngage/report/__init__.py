@@ -2,7 +2,6 @@
 
 from ngage.report.page import write_report
 from ngage.report.state_space import draw_dynamics
-from ngage.report.trace import draw_trace
 from ngage.report.wiring import draw_network
 
-__all__ = ["draw_dynamics", "draw_network", "draw_trace", "write_report"]
+__all__ = ["draw_dynamics", "draw_network", "write_report"]

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from matplotlib import style
@@ -28,40 +29,30 @@ def canvas(
     destination: Destination, size: tuple[float, float], title: str | None = None
 ) -> Iterator[Figure]:
     """A figure of `size` inches that is saved on leaving. Raises `NgageError` if it cannot be."""
-    saving = _on_page(destination) if isinstance(destination, Inline) else _in_file(destination)
-    with saving as figure:
-        figure.set_size_inches(size)
+    with style.context([*PAGE_STYLE, _STYLE] if isinstance(destination, Inline) else _STYLE):
+        figure = Figure(size, dpi=130, layout="constrained")
         if title:
             figure.suptitle(printable(title, 120), fontsize=12)
         yield figure
+        if isinstance(destination, Inline):
+            destination.take(_rendered(figure, "svg"))
+        else:
+            _save(figure, as_path(destination, "a file to draw to"))
 
 
-@contextmanager
-def _on_page(picture: Inline) -> Iterator[Figure]:
-    with style.context([*PAGE_STYLE, _STYLE]):
-        yield (figure := _blank())
-        picture.take(_rendered(figure, "svg"))
-
-
-@contextmanager
-def _in_file(path: str | PathLike[str]) -> Iterator[Figure]:
-    file = as_path(path, "a file to draw to")
-    kind = file.suffix.lower().removeprefix(".")
+def _save(figure: Figure, path: Path) -> None:
+    kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         endings = ", ".join(f".{each}" for each in FORMATS)
         raise NgageError(f"cannot draw to '{path}': the name must end in one of {endings}")
-    with style.context(_STYLE):
-        yield (figure := _blank())
-        _unmark(figure)
-        content = _rendered(figure, kind)
+    for artist in figure.findobj():  # in a file, marks would be dead links
+        artist.set_url(None)
+        if isinstance(artist, Collection):
+            artist.set_urls([None])
     try:
-        file.write_bytes(content)
+        path.write_bytes(_rendered(figure, kind))
     except OSError as error:
         raise NgageError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _blank() -> Figure:
-    return Figure(dpi=130, layout="constrained")
 
 
 def _rendered(figure: Figure, kind: str) -> bytes:
@@ -79,14 +70,6 @@ def mark(collection: Collection, marks: Iterable[str]) -> None:
     take a short cut that drops it.
     """
     collection.set_urls([*marks, None])
-
-
-def _unmark(figure: Figure) -> None:
-    """In a file, marks would be dead links."""
-    for artist in figure.findobj():
-        artist.set_url(None)
-        if isinstance(artist, Collection):
-            artist.set_urls([None])
 
 
 def plottable(values: Floats) -> Floats:

@@ -1,8 +1,7 @@
-"""Charts of a run's history, its front and its reach."""
+"""Charts of a run: its history, its front, its generalisation and its held-out predictions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +12,7 @@ from ngage.report.canvas import COLOURS, canvas, plottable, printable
 from ngage.report.exhibits import ByLength
 from ngage.report.inline import Inline
 from ngage.runs import TradeOff
+from ngage.tasks.assessment import Predictions
 
 Columns = Mapping[str, Floats]
 """Those of history.csv, by name."""
@@ -21,12 +21,7 @@ _SIZE, _BROAD = (5.0, 3.0), (6.0, 2.7)  # inches
 _MOST_POINTS = 400  # along a chart; more would not show
 _BLUE, _ORANGE, _GREY = COLOURS[0], COLOURS[1], "#b5bcc4"
 _BANDS = ("#4e79a7", "#f2a65a", "#76b7b2", "#e1787a", "#b695c0", "#8cc07a", "#edd16b", "#9c755f")
-
-
-class Probabilities(NamedTuple):
-    by_scale: Inline
-    by_symbol: Inline
-    fixed: bool
+_MOST_LABELLED = 20  # classes
 
 
 def progress(history: Columns, others: Sequence[Columns] = ()) -> tuple[Inline, Inline]:
@@ -92,7 +87,8 @@ def rule_use(history: Columns) -> Inline | None:
     return picture
 
 
-def probabilities(history: Columns) -> Probabilities | None:
+def probabilities(history: Columns) -> tuple[list[Inline], bool] | None:
+    """The charts by scale and by symbol, and whether the probabilities never changed."""
     operators = [name.removesuffix(":scale:fine") for name in history if _is_fine(name)]
     if not operators:
         return None
@@ -113,7 +109,7 @@ def probabilities(history: Columns) -> Probabilities | None:
                 axes.set(title=printable(operator, 16), ylim=(0, 1))
                 axes.set_yticks([] if place % across else [0, 0.5, 1])
             figure.supxlabel("generation", size=9)
-    return Probabilities(pictures[0], pictures[1], fixed)
+    return pictures, fixed
 
 
 def _is_fine(column: str) -> bool:
@@ -178,12 +174,43 @@ def _stack(
     bands = {colour: series[name] for name, colour in colours.items() if name in series}
     if rest := [values for name, values in series.items() if name not in colours]:
         bands[_GREY] = np.sum(rest, axis=0)
-    floor = np.zeros(len(edges))
-    for colour, values in bands.items():
-        means = np.add.reduceat(values, starts) / counts
-        top = floor + np.append(means, means[-1])
-        axes.fill_between(edges, floor, top, step="post", color=colour, lw=0)
-        floor = top
+    if bands:
+        means = np.add.reduceat(list(bands.values()), starts, axis=1) / counts
+        axes.stackplot(edges, np.c_[means, means[:, -1]], step="post", colors=list(bands), lw=0)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def fit(target: str, predictions: Predictions) -> Inline:
+    name = printable(target, 30)
+    picture = Inline(f"Predictions of {name} against the truth, on held-out rows")
+    with canvas(picture, (5.0, 4.0)) as figure:
+        axes = figure.subplots()
+        (_confusion if predictions.classes else _scatter)(axes, predictions)
+        axes.set(xlabel=f"true {name}", ylabel=f"predicted {name}")
+    return picture
+
+
+def _scatter(axes: Axes, predictions: Predictions) -> None:
+    axes.plot(*plottable(predictions.table).T, "o", color=COLOURS[0], ms=3.5, alpha=0.55, mew=0)
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    span = min(ends), max(ends)
+    axes.plot(span, span, color="0.6", lw=0.8, zorder=0)
+    axes.set(xlim=span, ylim=span, aspect="equal")
+
+
+def _confusion(axes: Axes, predictions: Predictions) -> None:
+    """Shaded by the share of each true class, so that a rare one shows."""
+    counts = plottable(predictions.table).T
+    shares = counts / counts.sum(axis=0).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, origin="lower", interpolation="none")
+    if len(counts) <= _MOST_LABELLED:
+        labels = [printable(label, 12) for label in predictions.classes]
+        axes.set_xticks(range(len(labels)), labels, rotation=90 * (len("".join(labels)) > 36))
+        axes.set_yticks(range(len(labels)), labels)
+        for row, column in np.argwhere(counts > 0):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(
+                column, row, f"{counts[row, column]:,.0f}", color=colour, ha="center", va="center"
+            )

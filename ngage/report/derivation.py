@@ -58,13 +58,11 @@ class Derivation:
         """(nodes, 2): leaves side by side, and each other node above the middle of its leaves."""
         count = len(self.parents)
         is_leaf = ~np.isin(np.arange(count), self.parents)
-        first: Floats = np.cumsum(is_leaf) - is_leaf  # the leaves before a node
-        leaves, depths = is_leaf.astype(float), np.zeros(count)
+        before = np.append(0, np.cumsum(is_leaf))  # the leaves before each position
+        depths = np.zeros(count)
         for node in range(1, count):
             depths[node] = depths[self.parents[node]] + 1
-        for node in reversed(range(1, count)):
-            leaves[self.parents[node]] += leaves[node]
-        return np.column_stack([first + (leaves - 1) / 2, -depths])
+        return np.column_stack([(before[:-1] + before[self.ends()] - 1) / 2, -depths])
 
     def draw(self, axes: Axes) -> None:
         places, made = self.places(), self.colours()

@@ -1,11 +1,11 @@
 """The parts of a page that depend on the task: generalisation and dynamics."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
-from ngage.analysis.dynamics import System, analyze, symbol_rows
+from ngage.analysis.dynamics import System, analyze
 from ngage.errors import NgageError, counted
 from ngage.network import Network
 from ngage.report.inline import Inline
@@ -51,20 +51,14 @@ class Exhibits(NamedTuple):
     dynamics: Dynamics | None = None
 
 
-@runtime_checkable
-class Exhibitor(Protocol):
-    """A task's class that has something of its own to show."""
-
-    def exhibits(self, subject: Subject) -> Exhibits | None:
-        """A class method, which must read no file."""
-
-
 def exhibits_of(subject: Subject) -> Exhibits:
-    """Only an installed task's class is asked, so no data is read and no user's file is run."""
-    kind = offered_class(subject.task)
+    """A task's class method `exhibits`, if it has one, is given the subject and must read no file.
+
+    Only an installed task's class is asked, so no data is read and no user's file is run.
+    """
+    own = getattr(offered_class(subject.task), "exhibits", None)
     try:
-        own = kind.exhibits(subject) if isinstance(kind, Exhibitor) else None
-        found = own or Exhibits()
+        found: Exhibits = (own and own(subject)) or Exhibits()
         return found._replace(dynamics=found.dynamics or _dynamics(subject.network))
     except NgageError as error:
         return Exhibits(dynamics=Dynamics(f"The network cannot be analysed: {error}."))
@@ -89,14 +83,12 @@ def _dynamics(network: Network) -> Dynamics:
         return Dynamics(reason)
     width = len(network.topology.inputs)
     if network.scaling:
-        rows, names = network.scaling.inputs.mean[np.newaxis], ["mean input"]
+        named = {"mean input": analyze(network, [network.scaling.inputs.mean])[0]}
     elif width > _MOST_SYMBOLS:
-        rows, names = np.zeros((1, width)), ["zero input"]
+        named = {"zero input": analyze(network, [np.zeros(width)])[0]}
     else:
-        rows = symbol_rows(width)
-        names = ["input " + ",".join(f"{value:g}" for value in row) for row in rows]
-    systems = analyze(network, rows)
+        named = {system.name: system for system in analyze(network)}
     picture = Inline("The state's trajectory among the fixed points")
-    draw_dynamics(network, systems, picture, names=names)
+    draw_dynamics(network, list(named.values()), picture, names=list(named))
     text = "The state under constant input, among the fixed points."
-    return Dynamics(text, picture, list(zip(names, systems, strict=True)))
+    return Dynamics(text, picture, list(named.items()))

@@ -14,13 +14,13 @@ from ngage.report.wiring import draw_wiring
 _PANEL = (5.4, 5.0)  # inches
 
 
-class Anatomy(NamedTuple):
+class NetworkView(NamedTuple):
     wiring: Inline
     tree: Inline | None
     notes: list[str]
 
 
-def anatomy(network: Network) -> Anatomy:
+def network_view(network: Network) -> NetworkView:
     derivation = Derivation.of(network)
     wiring = Inline(f"The network: {network.topology}")
     with canvas(wiring, _PANEL) as figure:
@@ -35,7 +35,7 @@ def anatomy(network: Network) -> Anatomy:
         picture.root.set("role", "group")  # unlike an image, it has parts that can be chosen
         for marked in picture.root.findall(".//a"):
             modules.identify(marked)
-    return Anatomy(wiring, tree, notes)
+    return NetworkView(wiring, tree, notes)
 
 
 class _Modules:

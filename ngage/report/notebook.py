@@ -3,7 +3,7 @@
 from ngage.grammar import Grammar
 from ngage.network import Network
 from ngage.report import charts
-from ngage.report.modules import anatomy
+from ngage.report.modules import network_view
 from ngage.report.rendering import render
 from ngage.runs import Result
 
@@ -13,7 +13,7 @@ def show_grammar(grammar: Grammar) -> str:
 
 
 def show_network(network: Network) -> str:
-    return render("notebook.html", network=network, anatomy=anatomy(network))
+    return render("notebook.html", network=network, view=network_view(network))
 
 
 def show_result(result: Result) -> str:
@@ -22,5 +22,5 @@ def show_result(result: Result) -> str:
         result=result,
         progress=charts.progress(result.history.columns) if result.history else None,
         network=result.network,
-        anatomy=anatomy(result.network),
+        view=network_view(result.network),
     )

@@ -9,9 +9,9 @@ from ngage.errors import NgageError, as_path
 from ngage.network import Network
 from ngage.options import Options
 from ngage.report import charts
+from ngage.report.charts import fit
 from ngage.report.exhibits import Subject, exhibits_of
-from ngage.report.fits import fit
-from ngage.report.modules import anatomy
+from ngage.report.modules import network_view
 from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
 from ngage.runs.comparison import summary_of
@@ -56,7 +56,7 @@ def _check_replaceable(path: Path) -> None:
 
 def _page(whole: StoredRun) -> str:
     members = [(run, run.to_result() if run.result else None) for run in whole.runs or [whole]]
-    run, result = max(members, key=lambda member: _merit(member[0]))
+    run, result = max(members, key=lambda member: _sort_key(member[0]))
     parts: dict[str, Any] = {"name": whole.path.resolve().name, "command": whole.command}
     parts |= {"run": run, "result": result, "sources": run.grammar}
     if whole.runs:
@@ -75,12 +75,12 @@ def _page(whole: StoredRun) -> str:
         parts["front"] = charts.front(run.front)
     if run.network:
         by_length, dynamics = exhibits_of(_subject(run.settings, run.network, result))
-        parts |= {"anatomy": anatomy(run.network), "dynamics": dynamics, "by_length": by_length}
+        parts |= {"view": network_view(run.network), "dynamics": dynamics, "by_length": by_length}
         parts["lengths"] = by_length and charts.generalisation(by_length)
     return render("page.html", **parts)
 
 
-def _merit(run: StoredRun) -> tuple[float, int]:
+def _sort_key(run: StoredRun) -> tuple[float, int]:
     """By the search's own score, never by a test's."""
     return (run.history[-1].fitness, -run.history[-1].size) if run.history else (-math.inf, 0)
 

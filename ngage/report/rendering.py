@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from ngage.analysis.dynamics.wording import listed
+from ngage.analysis.text import listed
 from ngage.errors import counted
 
 

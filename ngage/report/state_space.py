@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ngage.analysis.dynamics import FixedPoint, System
-from ngage.analysis.dynamics.codes import is_real
 from ngage.analysis.dynamics.equation import LARGEST_STATE
+from ngage.analysis.dynamics.systems import is_real, paths
 from ngage.engine.transition import Transition
 from ngage.errors import NgageError
 from ngage.network import Floats, Network, NetworkLike
@@ -60,20 +60,20 @@ def draw_dynamics(
         raise NgageError("there is nothing to draw: give at least one system and one step")
     network = Network.of(network)
     transition = Transition(network)
-    rows = np.repeat([system.input for system in systems], steps, axis=0)
-    states = np.vstack([transition.initial, transition.trajectory(rows)])
-    states[~(np.abs(states) <= LARGEST_STATE).all(axis=1)] = np.nan  # a runaway ends the line
-    names = names or ["input " + ",".join(f"{v:g}" for v in each.input) for each in systems]
+    parts = np.array(paths(transition, systems, steps))
+    parts[~(np.abs(parts) <= LARGEST_STATE).all(axis=2)] = np.nan  # a runaway ends the line
+    names = names or [system.name for system in systems]
     legs = [
-        _Leg(system, printable(name, 30), COLOURS[i % len(COLOURS)], part[: steps + 1])
+        _Leg(system, printable(name, 30), COLOURS[i % len(COLOURS)], parts[i])
         for i, (system, name) in enumerate(zip(systems, names, strict=True))
-        for part in [states[i * steps :]]
     ]
     points = [point.full_state for system in systems for point in system.fixed_points]
-    visited = np.vstack([np.nan_to_num(states[0]), states[1:][~np.isnan(states[1:, 0])]])
+    later = np.concatenate(parts[:, 1:])
+    visited = np.vstack([np.nan_to_num(parts[0, 0]), later[~np.isnan(later[:, 0])]])
     reach = _FAR * max(1, np.abs(visited).max())
     shown = np.vstack([visited, *(point for point in points if np.abs(point).max() <= reach)])
     decision = Decision(network, transition, systems[-1].input)
+    label = f"decision boundary under {legs[-1].name}" + ", read a step later" * decision.delayed
     with canvas(path, (10, 6.4), title) as figure, np.errstate(all="ignore"):
         left, right = figure.subplots(1, 2)
         if len(transition.slots) == 1:
@@ -81,11 +81,11 @@ def draw_dynamics(
             levels = np.linspace(*_limits(shown[:, 0]), 1000)
             for margin in decision.margins(levels[:, np.newaxis]):
                 for level in levels[1:][np.diff(margin > 0)]:
-                    right.axhline(level, color="0.3", ls="--", label=_boundary(decision, legs))
+                    right.axhline(level, color="0.3", ls="--", label=label)
         else:
             plane = _plane(transition, shown)
             _draw_plane(left, right, plane, legs, shown, main)
-            _draw_boundary(left, plane, visited[-1], decision, _boundary(decision, legs))
+            _draw_boundary(left, plane, visited[-1], decision, label)
         _legend(figure)
 
 
@@ -179,10 +179,6 @@ def _mark(
         axes.plot([], [], " ", label=f"{leg.name}: no fixed point")
 
 
-def _boundary(decision: Decision, legs: list[_Leg]) -> str:
-    return f"decision boundary under {legs[-1].name}" + ", read a step later" * decision.delayed
-
-
 def _draw_boundary(
     axes: Axes, plane: _Plane, through: Floats, decision: Decision, label: str
 ) -> None:
@@ -210,7 +206,7 @@ def _draw_line(
 ) -> None:
     """With one dimension: each map with its cobweb, and the state over time."""
     limits, name = _limits(shown[:, 0]), f"neuron {transition.neurons[0]}"
-    left.set(title="SomTask", xlim=limits, ylim=limits, xlabel=name, ylabel="a step later")
+    left.set(title="Map", xlim=limits, ylim=limits, xlabel=name, ylabel="a step later")
     right.locator_params("x", integer=True)
     right.set(title="Trajectory", ylim=limits, xlabel="step", ylabel=name)
     left.plot(limits, limits, color="0.7", lw=0.8)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ngage.network import Floats
 from ngage.report.canvas import Destination, canvas, plottable, printable
 
-_SPELLED = 80  # steps; a longer string gets numbers in place of its symbols
+_MOST_LABELLED = 80  # steps; a longer string gets numbers in place of its symbols
 
 
 def draw_trace(
@@ -20,27 +20,25 @@ def draw_trace(
     alphabet: Sequence[str],
     allowed: NDArray[np.bool_],
     path: Destination,
-    *,
-    title: str | None = None,
 ) -> None:
     """Each of `series` is (steps,), and `allowed` is (steps, alphabet). Raises `NgageError`."""
     steps = np.arange(1, len(symbols) + 1)
-    spelled = len(steps) <= _SPELLED
+    labelled = len(steps) <= _MOST_LABELLED
     heights = [0.9] * len(series) + [0.3 + 0.2 * len(alphabet)]
-    with canvas(path, (10, 0.9 + sum(heights) + 0.25 * len(series)), title) as figure:
+    with canvas(path, (10, 0.9 + sum(heights) + 0.25 * len(series))) as figure:
         panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
         *above, below = panels[:, 0]
         for axes, (label, values) in zip(above, series.items(), strict=True):
             shown = plottable(values)
-            axes.plot(steps, shown, color="#0072b2", marker="o" if spelled else "", markersize=4)
+            axes.plot(steps, shown, color="#0072b2", marker="o" if labelled else "", markersize=4)
             axes.set_title(printable(label, 120), loc="left", fontsize=9)
             axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
             axes.margins(y=0.15)
             axes.grid(color="0.92")
         _draw_allowed(below, symbols, alphabet, allowed)
-        if spelled:
+        if labelled:
             below.set_xticks(steps, [printable(symbol, 3) for symbol in symbols])
-        below.set_xlabel("the symbol just read" if spelled else "step")
+        below.set_xlabel("the symbol just read" if labelled else "step")
 
 
 def _draw_allowed(

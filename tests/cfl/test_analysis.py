@@ -7,7 +7,7 @@ import ngage
 from cfl.analysis import explain_network
 from cfl.explanation import draw_string, explain_memory
 from cfl.mechanisms import draw_predictor, explain
-from ngage.analysis.dynamics.wording import listed
+from ngage.analysis.text import listed
 from tests.support import CASES, command
 
 PREDICTOR = CASES / "networks/scn-A2A1-R2A1_R2A1_R2R1.json"

@@ -6,8 +6,7 @@ from scipy import stats
 
 from cfl import experiments
 from cfl.experiments import conjectures
-from cfl.experiments.arenas import ARENAS
-from cfl.experiments.conjectures import Outcome, area, shift, verdict
+from cfl.experiments.conjectures import BENCHMARKS, Outcome, area, shift, verdict
 from ngage.analysis.statistics import student
 from ngage.runs import Record
 
@@ -38,7 +37,7 @@ def test_planted_effects_are_found_through_the_noise_of_the_seeds(monkeypatch):
         return Outcome(level, level + (variant == "schedule"), None, 1, None, 1, -0.1)
 
     monkeypatch.setattr(conjectures, "trial", planted)
-    monkeypatch.setattr(conjectures, "ARENAS", {"0n1n": ARENAS["0n1n"]})
+    monkeypatch.setattr(conjectures, "BENCHMARKS", {"0n1n": BENCHMARKS["0n1n"]})
     cells = experiments.reproduce("ngage", runs=10, seed=0).cells
     same = "no clear difference"
     assert [(cell["area_verdict"], cell["final_verdict"]) for cell in cells[:6]] == [
@@ -53,12 +52,12 @@ def test_planted_effects_are_found_through_the_noise_of_the_seeds(monkeypatch):
 
 
 def test_a_small_study_keeps_to_its_budgets_whatever_the_workers(monkeypatch):
-    for name, arena in ARENAS.items():
-        monkeypatch.setitem(ARENAS, name, arena._replace(steps=arena.steps // 40))
+    for name, benchmark in BENCHMARKS.items():
+        monkeypatch.setitem(BENCHMARKS, name, benchmark._replace(steps=benchmark.steps // 40))
     findings = experiments.reproduce("ngage", runs=1, seed=0, workers=2, out="out")
     assert findings.cells == experiments.reproduce("ngage", runs=1, seed=0, workers=1).cells
     assert "too few runs" in str(findings)
     rows = list(csv.DictReader(Path("out/ngage.csv").read_text().splitlines()))
     spent = [float(row["steps"]) / float(row["budget"]) for row in rows if row["budget"]]
-    assert len(spent) == len(ARENAS) * len(conjectures.VARIANTS)
+    assert len(spent) == len(BENCHMARKS) * len(conjectures.VARIANTS)
     assert 0.9 < min(spent) <= max(spent) <= 1

@@ -6,10 +6,10 @@ import pytest
 
 import ngage
 from cfl import corpus_scores
+from cfl.corpus_scores import ngram_bits
+from cfl.corpus_split import KEY, Learned, hold_out
 from cfl.corpus_task import CorpusTask
 from cfl.mdl.task import Text
-from cfl.ngrams import ngram_bits
-from cfl.splitting import KEY, Learned, hold_out
 from ngage import Network, NgageError
 from ngage.tasks import find_task
 from tests.cfl.predictors import blocks

@@ -8,8 +8,7 @@ import pytest
 import z3
 
 from cfl.proof import prove, terms
-from cfl.proof.isolation import isolated
-from cfl.proof.verdict import Deadline
+from cfl.proof.isolation import Deadline, isolated
 from tests.cfl.predictors import blocks
 
 

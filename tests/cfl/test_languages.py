@@ -7,8 +7,7 @@ import pytest
 
 import ngage
 from cfl.languages import END, LANGUAGES
-from cfl.next_symbol import allowed
-from cfl.spelling import rows_of
+from cfl.next_symbol import allowed, rows_of
 
 
 def blocks(letters, lengths):

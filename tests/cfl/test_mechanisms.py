@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import ngage
-from cfl.mechanisms import Kind, Mechanism, explain, is_predictor
+from cfl.counting import Kind, Mechanism
+from cfl.mechanisms import explain, is_predictor
 from ngage import Network, NgageError
 from tests.dynamics.handmade import exact_counter, wired
 from tests.support import CASES, networks

@@ -85,13 +85,13 @@ def test_a_population_larger_than_a_vector_is_scored_in_order():
     assert np.array_equal(scores == 1, chosen)
 
 
-def test_the_examination_holds_every_triple():
+def test_the_fitness_holds_every_triple():
     order = every_triple()
     assert len(order) == 1002
     assert len(set(zip(order, order[1:], order[2:], strict=False))) == 1000
 
 
-def test_the_score_is_equation_6_over_the_examination(solved):
+def test_the_score_is_equation_6_over_its_strings(solved):
     noise = np.random.default_rng(0).normal(0, 0.3, 11)
     for network in (solved.network, solved.network.with_weights(solved.network.weights + noise)):
         streams = [every_triple(), *product(range(1, 11), repeat=2)]

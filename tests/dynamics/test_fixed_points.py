@@ -4,7 +4,7 @@ from scipy.special import expit
 
 import ngage
 from ngage import Network, NgageError
-from ngage.analysis.dynamics import behaviour_code
+from ngage.analysis.dynamics.systems import behaviour_code
 from ngage.engine.transition import Transition
 from tests.dynamics.brute_force import affine_part, brute_force, multistable
 from tests.dynamics.handmade import exact_counter, recurrent, wired

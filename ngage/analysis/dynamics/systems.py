@@ -2,23 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ngage.analysis.dynamics.codes import Complexes, behaviour_code
-from ngage.analysis.dynamics.continua import gather
 from ngage.analysis.dynamics.equation import Equation
-from ngage.analysis.dynamics.search import find_roots
+from ngage.analysis.dynamics.search import find_roots, gather
+from ngage.analysis.text import first_of, listed
 from ngage.engine.transition import Transition
 from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network, NetworkLike
 
 MAX_STATE = 2_000
 _DRIFT_STEPS = 500
+# A repeated eigenvalue is only good to the square root of the machine's precision.
+_TOLERANCE = 1e-6
+
+Complexes = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,20 @@ class FixedPoint:
         tally = ", ".join(f"{count} {part}" for part, count in Counter(parts).items())
         return self.code if len(parts) <= 6 else tally
 
+    @property
+    def leading(self) -> complex:
+        """The eigenvalue of largest modulus."""
+        return complex(self.eigenvalues[np.abs(self.eigenvalues).argmax()])
+
+    def describe(self, note: str = "") -> str:
+        lines = [f"  {self.short_code:<5} at ({listed(self.state)}){note}"]
+        lines.append(f"eigenvalues {listed(self.eigenvalues)}")
+        if len(self.directions) == 1:
+            lines.append(f"on a line of fixed points, here along ({listed(self.directions[0])})")
+        elif len(self.directions):
+            lines.append(f"on a surface of fixed points, of {len(self.directions)} dimensions")
+        return "\n        ".join(lines)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "state": self.state.tolist(),
@@ -66,6 +83,10 @@ class System:
     settled: bool  # false if the search ended with signs of further fixed points
     drift: Floats | None  # with no fixed point: the steady change of the state a step, if any
 
+    @property
+    def name(self) -> str:
+        return "input " + ",".join(f"{value:g}" for value in self.input)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "input": self.input.tolist(),
@@ -74,6 +95,24 @@ class System:
             "settled": self.settled,
             "drift": None if self.drift is None else self.drift.tolist(),
         }
+
+    def describe(self, most: int, main: Collection[FixedPoint | None] = ()) -> str:
+        """A summary, and the first `most` fixed points."""
+        points = [p.describe(", the main one" * (p in main)) for p in self.fixed_points]
+        lines = [self._summary(), *first_of(points, most)]
+        if not self.settled:
+            lines.append("  The search saw signs of further fixed points; try more --starts.")
+        return "\n".join(lines)
+
+    def _summary(self) -> str:
+        if self.drift is not None:
+            return f"no fixed point; the state drifts by ({listed(self.drift)}) a step"
+        sets = sum(len(point.directions) > 0 for point in self.fixed_points)
+        lone = len(self.fixed_points) - sets
+        parts = [counted(lone, "fixed point")] if lone else []
+        if sets:
+            parts.append(f"{counted(sets, 'continuous set')} of fixed points")
+        return " and ".join(parts) or "no fixed point found"
 
 
 def fixed_points(
@@ -111,6 +150,13 @@ def analyze(
     starts = starts or max(8, min(512 * len(transition.neurons), 2048, 1_000_000 // dim**2))
     with np.errstate(all="ignore"):  # far from any fixed point, a network may overflow
         return [_system(Equation(network, transition, row), starts) for row in rows]
+
+
+def paths(transition: Transition, systems: Sequence[System], steps: int) -> list[Floats]:
+    """A trajectory that spends `steps` in each system in turn: (steps + 1, dim) for each."""
+    rows = np.repeat([system.input for system in systems], steps, axis=0)
+    states = np.vstack([transition.initial, transition.trajectory(rows)])
+    return [states[start : start + steps + 1] for start in range(0, len(rows), steps)]
 
 
 def symbol_rows(width: int) -> Floats:
@@ -156,3 +202,24 @@ def _drift(equation: Equation) -> Floats | None:
 
 def _pairs(values: Complexes) -> Any:
     return np.stack([values.real, values.imag], axis=-1).tolist()
+
+
+def is_real(eigenvalue: complex) -> bool:
+    return abs(eigenvalue.imag) <= _TOLERANCE * abs(eigenvalue)
+
+
+def behaviour_code(eigenvalues: ArrayLike) -> str:
+    """Two characters for each real eigenvalue and each complex pair, by rising real part.
+
+    These are the codes of Bodén et al. (Table 2), for any number of eigenvalues.
+    A attracts, R repels, and N (a modulus of 1) does neither. 1 keeps its side of the fixed point,
+    2 changes sides at each step, and c rotates.
+    """
+    parts = []
+    for value in np.sort(np.asarray(eigenvalues, np.complex128)).tolist():
+        pull = "N" if abs(abs(value) - 1) <= _TOLERANCE else "A" if abs(value) < 1 else "R"
+        if is_real(value):
+            parts.append(pull + ("2" if value.real < 0 else "1"))
+        elif value.imag > 0:
+            parts.append(pull + "c")
+    return "".join(parts)

@@ -2,36 +2,42 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cfl.experiments.journal import Journal, Notation, Outcome
+from cfl.experiments.outcomes import Codec, Outcome, OutcomeLog
 from ngage.analysis.tabulation import Table
 from ngage.runs.clock import Clock
+from ngage.runs.folder import RunFolder
 
 _QUEUED_A_THREAD = 16  # enough that one long run leaves no thread idle
 
 
-@dataclass(frozen=True, kw_only=True)
-class Laboratory:
-    runs: int
-    seed: int
-    rounds: int  # of each length, in the paper's fitness
-    folder: Path | None
-    executor: Executor
-    threads: int
-    clock: Clock
-    journal: Journal | None
-    on_progress: Callable[[str], None] | None
+class Runner:
+    """An experiment's settings, and the threads that do its jobs."""
+
+    def __init__(
+        self,
+        settings: dict[str, Any],
+        folder: RunFolder | None,
+        threads: int,
+        on_progress: Callable[[str], None] | None,
+    ) -> None:
+        self.runs, self.seed = settings["runs"], int(settings["seed"])
+        self.rounds = 1 if settings.get("single_round") else 3  # of each length, in the fitness
+        self.folder, self.threads, self.on_progress = folder, threads, on_progress
+        self.log = OutcomeLog(folder) if folder else None
+        self.executor, self.clock = ThreadPoolExecutor(threads), Clock(None)
+        self.clock.start(self.log.seconds if self.log else 0)
 
     def perform(
-        self, what: str, jobs: Iterable[Callable[[], Outcome]], notation: Notation[Outcome]
+        self, what: str, jobs: Iterable[Callable[[], Outcome]], codec: Codec[Outcome]
     ) -> Iterator[Outcome]:
         """The jobs' outcomes in order, until Ctrl-C. There may be no end to the jobs."""
-        earlier = self.journal.recall(what, notation) if self.journal else []
+        earlier = self.log.recall(what, codec) if self.log else []
         yield from earlier
         waiting, done = islice(jobs, len(earlier), None), len(earlier)
         queue: deque[Future[Outcome]] = deque()
@@ -42,8 +48,8 @@ class Laboratory:
                 if not queue:
                     return
                 outcome = queue.popleft().result()
-                if self.journal:
-                    self.journal.add(what, done, notation.write(outcome), self.clock.seconds)
+                if self.log:
+                    self.log.add(what, done, codec.write(outcome), self.clock.seconds)
                 yield outcome
                 done += 1
                 if self.on_progress:

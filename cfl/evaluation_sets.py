@@ -1,14 +1,14 @@
-"""Which strings of a language a network is examined on. A string's size is what `up_to` bounds."""
+"""Which strings of a language a network is tested on. A string's size is what `up_to` bounds."""
 
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import cached_property, lru_cache
-from itertools import accumulate, product
+from functools import cached_property
+from itertools import accumulate, chain, product
 
 import numpy as np
 
-from cfl.languages import END, CounterLanguage, Language
+from cfl.languages import END, Language, RegularLanguage
 
 Runs = list[tuple[str, int]]
 """A string without its frame: symbols, each with how many times it comes."""
@@ -18,7 +18,7 @@ _DRAWS = 6  # random strings at each sampled size
 _LONG = 1_000  # the least number of brackets side by side in a long, shallow string
 
 
-def spelled(runs: Runs) -> str:
+def expanded(runs: Runs) -> str:
     return "".join(symbol * count for symbol, count in runs)
 
 
@@ -26,24 +26,23 @@ def _runs(string: str) -> Runs:
     return [(symbol, 1) for symbol in string]
 
 
-class Syllabus(ABC):
+class EvaluationSet(ABC):
     measure: str  # what a size is, with a place for the number
     default = 1_000  # a bound that takes about a tenth of a second
 
     def __init__(self, language: Language) -> None:
         self.language = language
-        self.successors = lru_cache(4096)(language.successors)
 
     @abstractmethod
     def size(self, string: str) -> int: ...
 
-    @abstractmethod
     def sampling(self, up_to: int) -> str | None:
         """What is tried, unless it is every string."""
+        return None
 
+    @abstractmethod
     def always(self, size: int) -> Iterator[Runs]:
         """The strings that are tried at every size."""
-        return iter(())
 
     def sample(self, size: int, up_to: int, rng: np.random.Generator) -> Iterator[Runs]:
         """The strings that are tried at some sizes. None is larger than `size`."""
@@ -57,41 +56,23 @@ class Syllabus(ABC):
     def is_sampled(self, size: int, up_to: int) -> bool:
         return size <= _DENSE or size == up_to or size.bit_count() == 1
 
-    def completed(self, prefix: str) -> str:
-        """The shortest string that starts so."""
-        state = self.language.start
-        for symbol in prefix:
-            state = self.successors(state)[symbol]
-        return prefix + self._ending(state)
 
-    def _ending(self, state: Hashable) -> str:
-        symbols = []
-        while END not in (legal := self.successors(state)):
-            # A closing bracket, or else the latest letter.
-            symbols.append(max(legal, key=lambda symbol: (symbol in ")]", symbol)))
-            state = legal[symbols[-1]]
-        return "".join(symbols)
-
-
-class _Blocks(Syllabus):
+class _Blocks(EvaluationSet):
     measure = "n = {:,}"
 
     @cached_property
     def _shortest(self) -> str:
-        return self.completed("")
+        return self.language.completed("")
 
     def size(self, string: str) -> int:
         return string.count("a")
-
-    def sampling(self, up_to: int) -> None:
-        return None
 
     def always(self, size: int) -> Iterator[Runs]:
         if size:
             yield [(s, size * self._shortest.count(s)) for s in self.language.alphabet[1:]]
 
 
-class _Sum(Syllabus):
+class _Sum(EvaluationSet):
     measure = "counts of {:,}"
 
     def size(self, string: str) -> int:
@@ -115,7 +96,7 @@ class _Sum(Syllabus):
                 yield [("a", n), ("b", m), ("c", n + m)]
 
 
-class _Dyck(Syllabus):
+class _Dyck(EvaluationSet):
     measure = "depth {:,}"
 
     def __init__(self, language: Language) -> None:
@@ -143,10 +124,9 @@ class _Dyck(Syllabus):
                     for inside, after in product(by_pairs[within], by_pairs[pairs - within])
                 ]
             )
-        by_depth: dict[int, list[Runs]] = {}
-        for strings in by_pairs:
-            for string in strings:
-                by_depth.setdefault(self.size(string), []).append(_runs(string))
+        by_depth = defaultdict(list)
+        for string in chain(*by_pairs):
+            by_depth[self.size(string)].append(_runs(string))
         return by_depth
 
     def always(self, size: int) -> Iterator[Runs]:
@@ -190,15 +170,16 @@ class _Dyck(Syllabus):
         return runs
 
 
-class _Regular(Syllabus):
+class _Regular(EvaluationSet):
     measure = "length {:,}"
     _SHORT = 10
-    _HABITS = ("0", "1", "01", "10", "001", "110", "0011")
+    _PATTERNS = ("0", "1", "01", "10", "001", "110", "0011")
 
-    def __init__(self, language: CounterLanguage) -> None:
+    def __init__(self, language: RegularLanguage) -> None:
         super().__init__(language)
-        self._states = {(move.phase, ()) for move in language.moves}
-        self._enders = [frozenset(s for s in self._states if END in self.successors(s))]
+        states: list[Hashable] = [(move.phase, ()) for move in language.moves]
+        self._successors = {state: language.successors(state) for state in states}
+        self._can_end = [{s for s, legal in self._successors.items() if END in legal}]
 
     def size(self, string: str) -> int:
         return len(string)
@@ -219,45 +200,38 @@ class _Regular(Syllabus):
             return
         while self.language.start not in self._ending_in(size):
             size -= 1
-        wishes = [habit * size for habit in self._HABITS]
+        targets = [pattern * size for pattern in self._PATTERNS]
         for switching in np.geomspace(2 / size, 0.7, 2 * _DRAWS):  # from long runs to short
             switches = (rng.random(size) < switching).cumsum() + rng.integers(2)
-            wishes.append("".join(map("01".__getitem__, (switches % 2).tolist())))
-        yield from map(_runs, dict.fromkeys(self._nearest(wish[:size]) for wish in wishes))
+            targets.append("".join(map("01".__getitem__, (switches % 2).tolist())))
+        yield from map(_runs, dict.fromkeys(self._nearest(target[:size]) for target in targets))
 
-    def _nearest(self, wish: str) -> str:
-        """A string as long, that departs from the wish only where it must."""
+    def _nearest(self, target: str) -> str:
+        """A string as long, that departs from the target only where it must."""
         symbols, state = [], self.language.start
-        for done, wanted in enumerate(wish, 1):
-            ways, enders = self.successors(state), self._enders[len(wish) - done]
-            if ways.get(wanted) not in enders:
-                wanted = next(symbol for symbol, to in ways.items() if to in enders)
+        for done, wanted in enumerate(target, 1):
+            ways, can_end = self._successors[state], self._can_end[len(target) - done]
+            if ways.get(wanted) not in can_end:
+                wanted = next(symbol for symbol, to in ways.items() if to in can_end)
             symbols.append(wanted)
             state = ways[wanted]
         return "".join(symbols)
 
     def _ways(self, state: Hashable, left: int) -> dict[str, Hashable]:
-        return {s: to for s, to in self.successors(state).items() if to in self._ending_in(left)}
+        return {s: to for s, to in self._successors[state].items() if to in self._ending_in(left)}
 
-    def _ending_in(self, steps: int) -> frozenset[Hashable]:
+    def _ending_in(self, steps: int) -> set[Hashable]:
         """The states from which a string can end after exactly so many more symbols."""
-        while len(self._enders) <= steps:
-            later = self._enders[-1]
-            self._enders.append(
-                frozenset(s for s in self._states if later & {*self.successors(s).values()})
+        while len(self._can_end) <= steps:
+            later = self._can_end[-1]
+            self._can_end.append(
+                {s for s, to in self._successors.items() if later & {*to.values()}}
             )
-        return self._enders[steps]
-
-    def _ending(self, state: Hashable) -> str:
-        paths = deque([("", state)])
-        while END not in (legal := self.successors(paths[0][1])):
-            path = paths.popleft()[0]
-            paths.extend((path + symbol, to) for symbol, to in legal.items())
-        return paths[0][0]
+        return self._can_end[steps]
 
 
-def syllabus_of(language: Language) -> Syllabus:
-    if isinstance(language, CounterLanguage) and not language.counters:
+def evaluation_set(language: Language) -> EvaluationSet:
+    if isinstance(language, RegularLanguage):
         return _Regular(language)
     if "(" in language.alphabet:
         return _Dyck(language)

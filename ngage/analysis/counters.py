@@ -1,4 +1,4 @@
-"""What the state neurons of a next-symbol network do, read from its weights."""
+"""What the state neurons of a network with one-hot inputs do, read from its weights."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ngage.analysis.text import signed_sum
 from ngage.network import Activation, Network, Source, Term
 
 _SHOWN_TERMS = 8
@@ -101,12 +102,8 @@ class Wiring:
         parts = []
         for term, weight in sorted(self._given(neuron, column).items(), key=lambda t: not t[0]):
             factors = [f"n{n}" + ("'" * delay if delay < 3 else f"[-{delay}]") for n, delay in term]
-            size = [] if factors and abs(weight) == 1 else [_number(abs(weight))]
-            parts.append(("- " if weight < 0 else "+ ") + " ".join(size + factors))
-        if len(parts) > _SHOWN_TERMS:
-            parts[_SHOWN_TERMS:] = ["+ ..."]
-        text = " ".join(parts).removeprefix("+ ") or "0"
-        text = "-" + text[2:] if text.startswith("- ") else text
+            parts.append((weight, " ".join(factors)))
+        text = signed_sum(parts[:_SHOWN_TERMS], _number) + " + ..." * (len(parts) > _SHOWN_TERMS)
         activation = self._topology.neurons[neuron].activation
         return text if activation is Activation.LINEAR else f"{activation}({text})"
 

@@ -1,15 +1,18 @@
 """An invariant as text."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 import z3
 
 from cfl.proof.invariant import Invariant
+from cfl.proof.isolation import Deadline
 from cfl.proof.region import Fact, Region
 from cfl.proof.system import OPENING, System
 from cfl.proof.terms import ZERO, Form, all_of, example
-from cfl.proof.verdict import Deadline, UndecidedError
+from cfl.proof.verdict import UndecidedError
+from ngage.analysis.text import signed_sum
 
 _TIDYING_SECONDS = 2
 
@@ -29,13 +32,11 @@ def describe(invariant: Invariant) -> Iterator[str]:
 def _essential(region: Region, system: System, deadline: Deadline) -> list[Fact]:
     """The facts, less each bound that follows from the others."""
     facts = [(fact, fact.formula(system.variables)) for fact in region.facts()]
-    try:
+    with suppress(UndecidedError):  # the longer list is as true
         for index in reversed(range(len(region.equations), len(facts))):
             others = [formula for _, formula in facts[:index] + facts[index + 1 :]]
             if example(deadline, all_of(others), z3.Not(facts[index][1])) is None:
                 del facts[index]
-    except UndecidedError:
-        pass  # the longer list is as true
     return [fact for fact, _ in facts]
 
 
@@ -49,11 +50,8 @@ def _text(fact: Fact, names: list[str]) -> str:
 
 def _sum(form: Form, constant: Fraction, names: list[str]) -> str:
     parts = [(weight, names[index]) for index, weight in form.items()]
-    text = ""
-    for weight, name in parts + [(constant, "")] * (constant != ZERO or not parts):
-        factor = "" if name and abs(weight) == 1 else _number(abs(weight))
-        text += f" {'-' if weight < 0 else '+'} " + f"{factor} {name}".strip()
-    return text[3:] if text[1] == "+" else "-" + text[3:]
+    parts += [(constant, "")] * (constant != ZERO)
+    return signed_sum(parts, _number)
 
 
 def _number(value: Fraction) -> str:

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cfl import examination_kernel
-from cfl.examination import examine
+from cfl import evaluation_kernel
+from cfl.evaluation import evaluate
+from cfl.evaluation_sets import evaluation_set, expanded
 from cfl.languages import LANGUAGES
-from cfl.syllabus import spelled, syllabus_of
 from ngage import Network, NgageError
 from tests.cfl.predictors import blocks, dyck1, dyck2, exact, is_right, tomita
 
@@ -12,7 +12,7 @@ ANBN = LANGUAGES["anbn"]
 
 
 def verdict(network, name, up_to):
-    found = examine(network, LANGUAGES[name], up_to)
+    found = evaluate(network, LANGUAGES[name], up_to)
     return found.correct_up_to, found.first_failure
 
 
@@ -29,24 +29,24 @@ def members(language, length):
 
 @pytest.mark.parametrize("name", LANGUAGES)
 def test_an_exact_network_passes(name):
-    found = examine(exact(name), LANGUAGES[name], None)
+    found = evaluate(exact(name), LANGUAGES[name], None)
     assert (found.correct_up_to, found.first_failure) == (50 if name == "dyck2" else 1000, None)
     assert ("sample" in found.summary) == (name not in ("anbn", "anb2n", "anbncn", "anbncndn"))
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
 def test_all_short_strings_are_tried_and_none_past_the_bound(name):
-    syllabus = syllabus_of(LANGUAGES[name])
-    tried = {spelled(runs) for size in range(11) for runs in syllabus.always(size)}
+    tests = evaluation_set(LANGUAGES[name])
+    tried = {expanded(runs) for size in range(11) for runs in tests.always(size)}
     assert tried >= set(members(LANGUAGES[name], 10))
-    sizes = [syllabus.size(spelled(runs)) for runs in syllabus.strings(40, 40, sampled=True)]
+    sizes = [tests.size(expanded(runs)) for runs in tests.strings(40, 40, sampled=True)]
     assert max(sizes) == 40
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
 def test_damaged_networks_are_judged_as_the_definition_says(name):
     language, rng, sound = LANGUAGES[name], np.random.default_rng(0), exact(name)
-    size, failures = syllabus_of(language).size, 0
+    size, failures = evaluation_set(language).size, 0
     for _ in range(12):
         weights = sound.weights.copy()
         weights[rng.integers(len(weights))] += rng.choice([-1, -0.2, 0.2, 1])
@@ -67,7 +67,7 @@ def test_a_failure_at_one_n_alone_is_found():
 
     network = blocks("anbn", fault=fault)
     assert is_right(network, ANBN, "a" * 5002 + "b" * 5002)
-    found = examine(network, ANBN, 10_000)
+    found = evaluate(network, ANBN, 10_000)
     assert (found.correct_up_to, found.first_failure) == (5000, "a" * 5001 + "b" * 5001)
     assert found.summary.endswith(
         "wrong on a^5001 b^5001: at step 5,003, after a^5001 b, it allows 'a', 'b', "
@@ -79,7 +79,7 @@ def test_a_failure_at_one_last_step_alone_is_found_across_calls(monkeypatch):
     def fault(b):
         return b.add("step", {b.exactly(b.count({s: 1}), 777): 1 for s in "ab"}, -1)
 
-    monkeypatch.setattr(examination_kernel, "_WEIGHT_STEPS_PER_CALL", 5000)
+    monkeypatch.setattr(evaluation_kernel, "_WEIGHT_STEPS_PER_CALL", 5000)
     network = blocks("anbn", fault=fault)
     assert verdict(network, "anbn", 776) == (776, None)
     assert verdict(network, "anbn", 777) == (776, "a" * 777 + "b" * 777)

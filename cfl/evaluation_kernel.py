@@ -22,9 +22,9 @@ _WEIGHT_STEPS_PER_CALL = 4_000_000  # Ctrl-C is heard between calls
 _MARGIN = 1e-12
 _START = -1
 
-# A leg is steps with one input and one set of legal symbols. Its three numbers:
+# A segment is steps with one input and one set of legal symbols. Its three numbers:
 SYMBOL, LEGAL, STEPS = range(3)
-Legs = list[int]  # flat
+Segments = list[int]  # flat
 
 
 class _Lanes(NamedTuple):
@@ -35,14 +35,14 @@ class _Lanes(NamedTuple):
     logits: Floats
     signs: Floats  # 1 for a legal symbol, and -1 for any other
     sound: Floats  # 1 until a step is doubted
-    next_leg: Indices
-    last_leg: Indices
-    steps_left: Indices  # in the current leg
+    next_segment: Indices
+    last_segment: Indices
+    steps_left: Indices  # in the current segment
     doubted: Indices
 
 
 @inlined
-def _judge(logits: Rows, signs: Rows, sound: Rows, width: int) -> None:
+def _check_step(logits: Rows, signs: Rows, sound: Rows, width: int) -> None:
     largest, total = softmax_terms(logits, width, 1)
     least = total * ALLOWED
     for symbol in range(width):
@@ -51,31 +51,31 @@ def _judge(logits: Rows, signs: Rows, sound: Rows, width: int) -> None:
 
 
 @inlined
-def _turn(lanes: _Lanes, legs: Indices, bits: Indices, most: int) -> int:
-    """Move each lane that has ended a leg to its next; give the steps until one ends again."""
+def _next_segments(lanes: _Lanes, segments: Indices, bits: Indices, most: int) -> int:
+    """Move each lane that has ended a segment to its next; give the steps until one ends again."""
     busy = False
     for lane in range(LANES):
         if lanes.steps_left[lane] == 0:
             lanes.doubted[lane] = lanes.sound[lane] == 0.0
-            leg = lanes.next_leg[lane]
-            if leg > lanes.last_leg[lane]:
+            segment = lanes.next_segment[lane]
+            if segment > lanes.last_segment[lane]:
                 lanes.steps_left[lane] = -1
                 continue
-            lanes.next_leg[lane], lanes.steps_left[lane] = leg + 1, legs[leg, STEPS]
+            lanes.next_segment[lane], lanes.steps_left[lane] = segment + 1, segments[segment, STEPS]
             for column in range(len(bits)):
-                lanes.inputs[column, lane] = bits[column] == legs[leg, SYMBOL]
-                lanes.signs[column, lane] = 1.0 if bits[column] & legs[leg, LEGAL] else -1.0
+                lanes.inputs[column, lane] = bits[column] == segments[segment, SYMBOL]
+                lanes.signs[column, lane] = 1.0 if bits[column] & segments[segment, LEGAL] else -1.0
         if lanes.steps_left[lane] > 0:
             busy, most = True, min(most, lanes.steps_left[lane])
     return most if busy else 0
 
 
 @kernel()
-def _travel(
+def _run_segments(
     program: Program,
     weights: Floats,
     lanes: _Lanes,
-    legs: Indices,
+    segments: Indices,
     bits: Indices,
     position: int,
     budget: int,
@@ -87,12 +87,12 @@ def _travel(
     if position == _START:
         position = rewind(program, tape)
     while budget > 0:
-        steps = _turn(lanes, legs, bits, budget)
+        steps = _next_segments(lanes, segments, bits, budget)
         if steps == 0:
             break
         for _ in range(steps):
             position = run(program, vectors, tape, rows, position, inputs, logits, 1, True)
-            _judge(logits, signs, sound, len(bits))
+            _check_step(logits, signs, sound, len(bits))
         for lane in range(LANES):
             lanes.steps_left[lane] -= steps
         budget -= steps
@@ -113,9 +113,9 @@ class Screen:
         self._weights[:] = network.weights[program.weights, np.newaxis]
         self._memory = [_rows(count) for count in (tape_rows(program), *[len(bits)] * 3)]
 
-    def doubts(self, strings: Sequence[Legs]) -> list[int]:
+    def doubts(self, strings: Sequence[Segments]) -> list[int]:
         """The indices of the doubted ones, among at most LANES strings."""
-        legs = np.fromiter(chain.from_iterable(strings), np.int64).reshape(-1, 3)
+        segments = np.fromiter(chain.from_iterable(strings), np.int64).reshape(-1, 3)
         counts, left, doubted = (np.zeros(LANES, np.int64) for _ in range(3))
         counts[: len(strings)] = [len(string) // 3 for string in strings]
         ends = counts.cumsum()
@@ -124,8 +124,8 @@ class Screen:
         lanes = _Lanes(tape, inputs, logits, signs, sound, ends - counts, ends - 1, left, doubted)
         position, budget = _START, 1 + _WEIGHT_STEPS_PER_CALL // len(self._weights)
         while (left >= 0).any():
-            position = _travel(
-                self._program, self._weights, lanes, legs, self._bits, position, budget
+            position = _run_segments(
+                self._program, self._weights, lanes, segments, self._bits, position, budget
             )
         return np.flatnonzero(doubted).tolist()
 

@@ -8,24 +8,24 @@ from ngage.errors import NgageError, OutageError
 from ngage.network import fields
 from ngage.runs.folder import RunFolder
 
-JOURNAL = "outcomes.jsonl"
+OUTCOMES = "outcomes.jsonl"
 _DAMAGE = (NgageError, ValueError, LookupError, TypeError, RecursionError)
 _LARGEST = 1e100  # so that sums and squares of outcomes are finite
 Outcome = TypeVar("Outcome")
 
 
-class Notation(NamedTuple, Generic[Outcome]):
+class Codec(NamedTuple, Generic[Outcome]):
     """Between an outcome and JSON values."""
 
     write: Callable[[Outcome], Any]
     read: Callable[[Any], Outcome]
 
 
-class Journal:
+class OutcomeLog:
     """A line for each job. A last line with no end was cut off by a crash, and is dropped."""
 
     def __init__(self, folder: RunFolder) -> None:
-        self._path, self.seconds = folder.path / JOURNAL, 0.0
+        self._path, self.seconds = folder.path / OUTCOMES, 0.0
         self._entries: dict[tuple[str, int], Any] = {}
         if not self._path.exists():
             return
@@ -37,14 +37,14 @@ class Journal:
         except (OSError, *_DAMAGE) as error:
             raise self._damaged(error) from None
         if cut_off:
-            folder.write(JOURNAL, b"".join(line + b"\n" for line in lines))
+            folder.write(OUTCOMES, b"".join(line + b"\n" for line in lines))
 
-    def recall(self, jobs: str, notation: Notation[Outcome]) -> list[Outcome]:
+    def recall(self, jobs: str, codec: Codec[Outcome]) -> list[Outcome]:
         """The outcomes of the first of these jobs: as many as were done."""
         outcomes: list[Outcome] = []
         try:
             while (key := (jobs, len(outcomes))) in self._entries:
-                outcomes.append(notation.read(self._entries.pop(key)))
+                outcomes.append(codec.read(self._entries.pop(key)))
         except _DAMAGE as error:
             raise self._damaged(error) from None
         return outcomes
