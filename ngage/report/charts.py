@@ -174,9 +174,12 @@ def _stack(
     bands = {colour: series[name] for name, colour in colours.items() if name in series}
     if rest := [values for name, values in series.items() if name not in colours]:
         bands[_GREY] = np.sum(rest, axis=0)
-    if bands:
-        means = np.add.reduceat(list(bands.values()), starts, axis=1) / counts
-        axes.stackplot(edges, np.c_[means, means[:, -1]], step="post", colors=list(bands), lw=0)
+    floor = np.zeros(len(edges))
+    for colour, values in bands.items():
+        means = np.add.reduceat(values, starts) / counts
+        top = floor + np.append(means, means[-1])
+        axes.fill_between(edges, floor, top, step="post", color=colour, lw=0)
+        floor = top
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
