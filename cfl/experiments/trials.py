@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 import ngage
-from cfl.experiments.journal import Notation
-from cfl.experiments.laboratory import Laboratory
+from cfl.experiments.outcomes import Codec
 from cfl.experiments.published import NETWORKS, SIGMAS
+from cfl.experiments.runner import Runner
 from cfl.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.network import Network, file_format
 from ngage.optimizers.algorithm import Generations, Settings
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     cost: float  # generations run, or strings shown
 
 
-TRIALS = Notation[list[Trial]](
+TRIALS = Codec[list[Trial]](
     lambda trials: [(network and network.to_dict(), cost) for network, cost in trials],
     lambda stored: [
         Trial(None if network is None else Network(*file_format.decode(network)), float(cost))
@@ -44,25 +44,25 @@ def _architecture(name: str, task: str) -> Network:
 
 
 @cache
-def _training_task(rounds: int) -> ZerosOnesOneHot:
+def _bptt_task(rounds: int) -> ZerosOnesOneHot:
     return ZerosOnesOneHot(rounds=rounds, episode_steps=_EPISODE_STEPS)
 
 
-def by_evolution(lab: Laboratory, name: str, sigma: float, run: int) -> list[Trial]:
-    task = ZerosOnes(rounds=lab.rounds)
+def by_evolution(runner: Runner, name: str, sigma: float, run: int) -> list[Trial]:
+    task = ZerosOnes(rounds=runner.rounds)
     network = _architecture(name, task.name)
     settings = Settings(
         population=100, generations=MOST_GENERATIONS, elite=20, sigma=sigma, stop_at=task.goal
     )
-    rng = stream(lab.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
+    rng = stream(runner.seed, NETWORKS.index(name), SIGMAS.index(sigma), run)
     best, score, effort = _from_scratch(
         Driver("gaussian", GaussianEA, task, settings), network, rng
     )
     return [Trial(widen(network, best) if score >= task.goal else None, effort.generations)]
 
 
-def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
-    task = _training_task(lab.rounds)
+def by_bptt(runner: Runner, name: str, batch: int) -> list[Trial]:
+    task = _bptt_task(runner.rounds)
     network = _architecture(name, task.name)
     strings_an_episode = _EPISODE_STEPS / np.diff(task.examples.starts).mean()
     trials = [Trial(None, MOST_STRINGS)] * BPTT_BATCH
@@ -76,7 +76,7 @@ def by_bptt(lab: Laboratory, name: str, batch: int) -> list[Trial]:
     settings = Settings(
         population=BPTT_BATCH, generations=int(MOST_STRINGS / strings_an_episode), sgd=True
     )
-    rng = stream(lab.seed, NETWORKS.index(name), batch)
+    rng = stream(runner.seed, NETWORKS.index(name), batch)
     _from_scratch(Driver("bptt", Backprop, task, settings), network, rng, note_successes)
     return trials
 
