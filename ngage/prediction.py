@@ -1,18 +1,15 @@
 """A network's answers for the rows of a file or an array, in the user's own units and labels."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ngage.data.answers import run_apart, table_outputs
 from ngage.data.one_hot import imputed
-from ngage.errors import NgageError, counted
+from ngage.errors import NgageError
 from ngage.network import Floats, Network, NetworkLike
 from ngage.network.table_encoding import TableEncoding, spans
-
-if TYPE_CHECKING:
-    from ngage.data.sheet import Sheet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,32 +37,44 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
     targets = encoding.targets if encoding else ()
     if probabilities and not (len(targets) == 1 and targets[0].categories):
         raise NgageError("--probabilities is for a network that has learned one column of classes")
-    read = _predict_array if isinstance(file, np.ndarray) else _predict_table
-    outputs, notes = read(network, encoding, file)
+    run = _array_outputs if isinstance(file, np.ndarray) else _sheet_outputs
+    outputs, notes = run(network, encoding, file)
     if probabilities:
-        classes = targets[0].categories or ()
+        names = targets[0].categories or ()
         shares = np.exp(outputs - np.logaddexp.reduce(outputs, axis=1, keepdims=True)).tolist()
-        answers = [dict(zip(classes, row, strict=True)) for row in shares]
-        return Prediction(outputs=answers, names=classes, notes=tuple(notes))
-    return _answers(outputs, encoding, notes)
+        answers = [dict(zip(names, row, strict=True)) for row in shares]
+    else:
+        names, table = _answers(outputs, encoding)
+        answers = (table if len(names) > 1 else table[:, 0]).tolist()
+    return Prediction(outputs=answers, names=names, notes=tuple(dict.fromkeys(notes)))
 
 
-def _predict_table(
+def _sheet_outputs(
     network: Network, encoding: TableEncoding | None, source: object
 ) -> tuple[Floats, list[str]]:
+    # Here, so that arrays need no polars.
+    from ngage.data.encoding import encode_new_rows, encode_unnamed
+    from ngage.data.preparation import arrange
     from ngage.data.reading import read_sheet
+    from ngage.data.sheet import mention
 
     sheet = read_sheet(source, encoding.header if encoding else ())
-    outputs = _run_table(network, sheet, encoding) if encoding else _run_plain(network, sheet)
+    if encoding:
+        arrange(sheet, encoding)
+        outputs = table_outputs(network, encoding, encode_new_rows(sheet, encoding))
+    else:
+        outputs = _run(network, None, encode_unnamed(sheet, len(network.topology.inputs)))
+        if network.topology.has_delays and _rows_are_steps(network, None):
+            sheet.notes.append("the rows are steps in time, from the network's initial state")
     if rows := _not_finite(outputs):
-        raise sheet.error(f"the network's output overflows in {sheet.mention(np.array(rows))}")
+        raise sheet.error(f"the network's output overflows in {mention(sheet.rows[rows])}")
     if (np.diff(sheet.rows) < 0).any():
         outputs = outputs[np.argsort(sheet.rows)]
         sheet.notes.append("the answers are in the file's own order")
-    return outputs, list(dict.fromkeys(sheet.notes))
+    return outputs, sheet.notes
 
 
-def _predict_array(
+def _array_outputs(
     network: Network, encoding: TableEncoding | None, inputs: Any
 ) -> tuple[Floats, list[str]]:
     width, notes = len(network.topology.inputs), []
@@ -73,64 +82,24 @@ def _predict_array(
         raise NgageError(
             f"expected numbers of shape (rows, {width}), got {inputs.dtype} of shape {inputs.shape}"
         )
-    bad_rows = _not_finite(inputs)
-    if bad_rows and encoding and network.scaling and not encoding.sequence:
+    rows = _not_finite(inputs)
+    if rows and encoding and network.scaling and not encoding.sequence:
         inputs = imputed(inputs, network.scaling.inputs)
-        notes.append("used the training rows' mean for each NaN")
-        bad_rows = _not_finite(inputs)
-    for row in bad_rows[:1]:
-        raise NgageError(f"the array has NaN or infinity at index {row}; give a number there")
-    in_time = encoding.sequence if encoding else _rows_are_steps(network)
-    outputs = _run(network, inputs, in_time=in_time)
-    for row in _not_finite(outputs)[:1]:
-        raise NgageError(f"the network's output overflows at index {row} of the array")
+        rows, notes = _not_finite(inputs), ["used the training rows' mean for each NaN"]
+    if rows:
+        raise NgageError(f"the array has NaN or infinity at index {rows[0]}; give a number there")
+    outputs = _run(network, encoding, inputs)
+    if rows := _not_finite(outputs):
+        raise NgageError(f"the network's output overflows at index {rows[0]} of the array")
     return outputs, notes
 
 
-def _run_table(network: Network, sheet: "Sheet", encoding: TableEncoding) -> Floats:
-    """Where a sequence lacks a previous target, the network's own answer stands in."""
-    from ngage.data.encoding import encode_inputs, encode_targets, with_previous
-    from ngage.data.preparation import arrange
-
-    arrange(sheet, encoding)
-    values = encode_inputs(sheet, encoding)
-    answers = np.full((len(values), len(encoding.targets)), np.nan)
-    for target in encoding.previous:
-        each = answers[:, encoding.targets.index(target)]
-        if not values.size or sheet.find(target.name) is not None:
-            each[:] = encode_targets(sheet, [target])[:, 0]
-        if len(lacking := np.flatnonzero(np.isnan(each[:-1]))):
-            where = sheet.mention(lacking)
-            sheet.notes.append(
-                f"'{target.name}' has no value in {where}: went on from the prediction"
-            )
-    return table_outputs(network, encoding, with_previous(values, answers, encoding))
+def _rows_are_steps(network: Network, encoding: TableEncoding | None) -> bool:
+    return encoding.sequence if encoding else network.extras.get("sequence") is not False
 
 
-def _run_plain(network: Network, sheet: "Sheet") -> Floats:
-    from ngage.data.numbers import read_numbers
-
-    width = len(network.topology.inputs)
-    if len(sheet.names) != width:
-        raise sheet.error(
-            f"the file has {counted(len(sheet.names), 'column')}, but the network has "
-            f"{counted(width, 'input')} and no names for them; give one column for each"
-        )
-    inputs = np.column_stack([read_numbers(sheet, i).checked(sheet, i) for i in range(width)])
-    for row, column in np.argwhere(np.isnan(inputs))[:1]:
-        raise sheet.cell_error(row, column, "is no value, and this network has none to stand in")
-    in_time = _rows_are_steps(network)
-    if in_time and network.topology.has_delays:
-        sheet.notes.append("the rows are steps in time, from the network's initial state")
-    return _run(network, inputs, in_time=in_time)
-
-
-def _rows_are_steps(network: Network) -> bool:
-    return network.extras.get("sequence") is not False
-
-
-def _run(network: Network, inputs: Floats, *, in_time: bool) -> Floats:
-    return network.run(inputs) if in_time else run_apart(network, inputs)
+def _run(network: Network, encoding: TableEncoding | None, inputs: Floats) -> Floats:
+    return network.run(inputs) if _rows_are_steps(network, encoding) else run_apart(network, inputs)
 
 
 def _not_finite(rows: Floats) -> list[int]:
@@ -139,21 +108,17 @@ def _not_finite(rows: Floats) -> list[int]:
     return [] if finite.all() else np.flatnonzero(~finite.all(axis=1)).tolist()
 
 
-def _answers(outputs: Floats, encoding: TableEncoding | None, notes: list[str]) -> Prediction:
-    columns: dict[str, Any] = {}
-    if encoding is None and outputs.shape[1] > 1:
-        names = tuple(f"output {index + 1}" for index in range(outputs.shape[1]))
-        return Prediction(outputs=outputs.tolist(), names=names, notes=tuple(notes))
+def _answers(outputs: Floats, encoding: TableEncoding | None) -> tuple[tuple[str, ...], Any]:
+    """What each row's answers are called, and an array with a column of each."""
     if encoding is None:
-        columns["output"] = outputs[:, 0]
-    elif not encoding.targets:
-        columns["unit"] = outputs.argmax(axis=1)
-    else:
-        for (name, classes, *_), span in zip(
-            encoding.targets, spans(encoding.targets), strict=True
-        ):
-            own = outputs[:, span]
-            columns[name] = np.array(classes, object)[own.argmax(axis=1)] if classes else own[:, 0]
-    first, *others = (column.tolist() for column in columns.values())
-    rows = list(map(list, zip(first, *others, strict=True))) if others else first
-    return Prediction(outputs=rows, names=tuple(columns), notes=tuple(notes))
+        numbered = tuple(f"output {index + 1}" for index in range(outputs.shape[1]))
+        return numbered if len(numbered) > 1 else ("output",), outputs
+    if not encoding.targets:
+        return ("unit",), outputs.argmax(axis=1, keepdims=True)
+    answers = [
+        np.array(target.categories, object)[outputs[:, span].argmax(axis=1)]
+        if target.categories
+        else outputs[:, span.start]
+        for target, span in zip(encoding.targets, spans(encoding.targets), strict=True)
+    ]
+    return tuple(target.name for target in encoding.targets), np.column_stack(answers)

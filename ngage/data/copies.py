@@ -15,12 +15,15 @@ _STANDARD_ERRORS = 3
 def groups_of_copies(values: Floats, columns: Sequence[Column], answers: Floats) -> Integers:
     """For each row of inputs, the first that it is a copy of; if chance explains them, itself."""
     rows = np.arange(len(values))
-    telling = [place for place, each in enumerate(values.T) if not _is_serial(each)]
+    # A number that only counts the rows hides their copies.
+    telling = [place for place, each in enumerate(values.T) if not is_serial(each)]
     if not telling or np.diff(np.sort(values[:, telling[0]])).all():
         return rows
     values, columns = values[:, telling], [columns[place] for place in telling]
     hashes = pl.DataFrame(values, orient="row").hash_rows().to_numpy()
-    _, firsts, group, counts = np.unique(hashes, True, True, True)
+    _, firsts, group, counts = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
     if len(firsts) == len(rows) or _by_nature(values[firsts], columns, len(rows)):
         return rows
     if all(column.categories for column in columns) and (answers != answers[firsts[group]]).any():
@@ -30,11 +33,9 @@ def groups_of_copies(values: Floats, columns: Sequence[Column], answers: Floats)
     return np.where(usual[group], rows, firsts[group])
 
 
-def _is_serial(values: Floats) -> bool:
-    """A number that only counts the rows hides their copies."""
-    return abs(values[-1] - values[0]) == len(values) - 1 and bool(
-        (abs(np.diff(values)) == 1).all()
-    )
+def is_serial(values: Floats) -> bool:
+    """Whether they count up, or down, in ones."""
+    return abs(values[-1] - values[0]) == len(values) - 1 and not (abs(np.diff(values)) - 1).any()
 
 
 def _by_nature(distinct: Floats, columns: Sequence[Column], rows: int) -> bool:

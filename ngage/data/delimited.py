@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ngage.data.sheet import stripped
 from ngage.errors import NgageError
 from ngage.network import Integers
 from ngage.network.cells import as_number, is_missing
@@ -15,11 +16,26 @@ from ngage.network.cells import as_number, is_missing
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas may be decimal marks
 SAMPLE = 200  # rows from which the layout is judged
 
+Row = tuple[str, ...]
+
 
 class Grid(NamedTuple):
     cells: pl.DataFrame  # of text, with a row for each of the file's, as wide as the widest
     widths: Integers  # the cells that each row has
     delimiter: str
+
+    def row(self, row: int) -> Row:
+        return tuple((cell or "").strip() for cell in self.cells.row(row)[: self.widths[row]])
+
+    def text(self, rows: Integers, column: int) -> pl.Series:
+        return stripped(self.cells[:, column][rows])
+
+    def rows_like(self, cells: Row) -> Integers:
+        rows = np.flatnonzero(stripped(self.cells[:, 0]) == cells[0])
+        for column, cell in enumerate(cells):
+            if len(rows):
+                rows = rows[(self.text(rows, column) == cell).to_numpy()]
+        return rows
 
 
 def read_grid(text: str) -> Grid:

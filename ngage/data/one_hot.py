@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ngage.network import Floats
+from ngage.network import Floats, Mask
 from ngage.network.scaling import Scale
 from ngage.network.table_encoding import Column, spans
 
@@ -37,9 +37,20 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
+def complete(values: Floats) -> Mask:
+    """Whether each row has all its values."""
+    return np.asarray(~np.isnan(values).any(axis=1))
+
+
 def imputed(inputs: Floats, scale: Scale) -> Floats:
     unknown = np.isnan(inputs)
     return np.where(unknown, scale.mean, inputs) if unknown.any() else inputs
+
+
+def carried_forward(values: Floats) -> Floats:
+    """With the last value that is known in place of each NaN."""
+    known = np.where(np.isnan(values), 0, np.arange(len(values)))
+    return np.asarray(values[np.maximum.accumulate(known)])
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,10 @@ class OneHotRows:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> Floats:
-        return self.scale.standardise(imputed(one_hot(self.values[rows], self.columns), self.scale))
+        return self.scale.standardise(self.unscaled(rows))
+
+    def unscaled(self, rows: Any) -> Floats:
+        return imputed(one_hot(self.values[rows], self.columns), self.scale)
 
 
 def fit_scale(values: Floats, columns: Sequence[Column], *, centre: bool = True) -> Scale:

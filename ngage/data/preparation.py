@@ -7,22 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.data import columns, splitting
+from ngage.data import splitting
 from ngage.data.chronology import order_series, order_table
+from ngage.data.columns import REGRESSION, read_target
 from ngage.data.copies import groups_of_copies
-from ngage.data.encoding import (
-    encode_inputs,
-    encode_targets,
-    name_columns,
-    side_by_side,
-    with_previous,
-)
-from ngage.data.one_hot import blocks, fit_scale, one_hot, varies
+from ngage.data.encoding import encode_inputs, encode_targets, with_previous
+from ngage.data.one_hot import complete, fit_scale, varies
 from ngage.data.selection import Selection, Wishes
-from ngage.data.sheet import Sheet
-from ngage.data.splitting import Hashes, Parts, Strata
+from ngage.data.sheet import Sheet, mention
+from ngage.data.splitting import Hashes, Parts, Splitter, Steps, Strata
 from ngage.errors import NgageError, counted
-from ngage.network import Floats, Integers
+from ngage.network import Floats
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import Column, Split, TableEncoding
 
@@ -41,26 +36,29 @@ class Prepared(NamedTuple):
 def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     """Whatever is fitted, is fitted to the training rows alone."""
     _check_length(sheet, len(sheet.rows))
-    sequence, (places, excluded, kept) = wishes.sequence, wishes.places(sheet)
-    if sequence and not places:
+    sequence = wishes.sequence
+    wanted, excluded, kept = wishes.columns(sheet)
+    if sequence and not wanted:
         if len(sheet.names) > 1:
             raise sheet.error("--sequence needs --target, the column to predict")
-        places = [0]
-    others = [place for place in range(len(sheet.names)) if place not in places + excluded]
-    time = order_series(sheet, places + excluded) if sequence else order_table(sheet, others)
-    read = [columns.read_target(sheet, place, wishes.job) for place in places]
-    targets = tuple(target for target, _ in read)
-    answers, known = _labelled(sheet, targets, side_by_side(sheet, [v for _, v in read]), sequence)
-    _check_length(sheet, len(known))
+        wanted = sheet.columns
+    others = [cells for cells in sheet.columns if cells not in wanted + excluded]
+    time = order_series(others) if sequence else order_table(others)
+    read = dict(read_target(cells, wishes.job) for cells in wanted)
+    targets = tuple(read)
+    answers = _labelled(sheet, targets, sheet.side_by_side(read.values()), sequence)
+    unseen = np.ones(complete(answers).sum(), bool)
+    _check_length(sheet, len(unseen))
 
-    left_out = dict.fromkeys(excluded, "excluded")
+    selection = Selection(sheet, excluded, kept)
     if sequence and time and time[0].dates != "%b":
-        left_out[sheet.require(time[0].name)] = "the time"
-    selection = Selection(sheet, places, left_out, kept, sequence)
-    values = side_by_side(sheet, list(selection.inputs.values()))
-    strata = None if sequence else _strata(sheet, values, list(selection.inputs), answers, targets)
-    held = splitting.hold_out(strata, seed, np.ones(len(known), bool))
-    parts = _among_all(splitting.part(strata, seed, held), known, len(answers))
+        sheet.require(time[0].name)  # which refuses two columns of that name
+        selection.leave_out(time[0], "the time")
+    selection.read(others, sequence)
+    draft = TableEncoding(sheet.names, (*selection.inputs,), targets, sequence, time=time)
+    splitter = _splitter(sheet, draft, sheet.side_by_side(selection.inputs.values()), answers)
+    held = splitter.hold_out(seed, unseen)
+    parts = splitter.part(seed, held)
     training = parts.order[: parts.training]
     for target, each in zip(targets, answers.T, strict=True):
         if not varies(each[training]):
@@ -71,21 +69,19 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     selection.fit(training)
     # A label is never its own input: it is not known for the rows that are to be labelled.
     numeric = tuple(target for target in targets if not target.categories)
-    chosen = (*selection.inputs, *numeric * sequence)
+    chosen = (*selection.inputs, *(numeric if sequence else ()))
     if not chosen:
-        if sequence and not wishes.job:
-            with contextlib.suppress(NgageError):  # a few whole numbers alone are a series too
-                return prepare_new(sheet, replace(wishes, job=columns.REGRESSION), seed)
-        raise _nothing_left(selection, sequence)
+        return _prepare_alone(sheet, wishes, seed, selection.reasons)
     if selection.reasons:
         sheet.notes.append(f"left out {selection.reasons}")
 
-    encoding = TableEncoding(sheet.names, chosen, targets, sequence, Split(context=1), time)
-    values = encode_inputs(sheet, encoding, list(selection.inputs.values()))
-    hashes, context = _row_hashes(encoding, values, answers, known), 1
+    encoding = draft._replace(columns=chosen, split=Split(context=1))
+    values = encode_inputs(sheet, encoding, selection.inputs.values())
+    hashes = splitting.row_hashes(encoding, values, answers)
     if sequence:
-        hashes = splitting.in_context(hashes, context := splitting.context_for(hashes))
-    encoding = encoding._replace(split=splitting.record(seed, hashes, held, Split(context=context)))
+        encoding = encoding._replace(split=Split(context=splitting.context_for(hashes)))
+        hashes = splitting.in_context(hashes, encoding.split.context)
+    encoding = splitting.recorded(encoding, seed, hashes, held)
     inputs = with_previous(values, answers, encoding)
     outputs = fit_scale(answers[training], targets, centre=False) if numeric else None
     scaling = Scaling(fit_scale(inputs[training], chosen), outputs)
@@ -97,58 +93,69 @@ def prepare_again(
 ) -> Prepared:
     """No row that the network has used is held out, and no copy of one."""
     arrange(sheet, encoding)
-    targets, sequence, split = encoding.targets, encoding.sequence, encoding.split
-    answers, known = _labelled(sheet, targets, encode_targets(sheet, targets), sequence)
+    targets, split = encoding.targets, encoding.split
+    answers = _labelled(sheet, targets, encode_targets(sheet, targets), encoding.sequence)
     values = encode_inputs(sheet, encoding)
-    hashes = _hashes(encoding, values, answers, known)
-    strata = None if sequence else _strata(sheet, values, encoding.present, answers, targets)
+    hashes = _hashes(encoding, values, answers)
+    splitter = _splitter(sheet, encoding, values, answers)
     unseen, held = splitting.never_seen(split, hashes), splitting.held_before(split, hashes)
-    same = held is not None
+    is_known = held is not None or not testing
     if held is not None:
         seed = split.seed
         sheet.notes.append("the rows are parted as when the network first learned from them")
     elif testing:
-        held = np.logical_and.accumulate(unseen[::-1])[::-1] if sequence else unseen
+        held = splitter.held_among(unseen)
     else:
-        _check_length(sheet, len(known))
-        held = splitting.hold_out(strata, seed, unseen)
-        encoding = encoding._replace(split=splitting.record(seed, hashes, held, split))
+        _check_length(sheet, len(hashes))
+        held = splitter.hold_out(seed, unseen)
+        encoding = splitting.recorded(encoding, seed, hashes, held)
         if not unseen.all():
             sheet.notes.append(f"rows that the network has used, never held out: {sum(~unseen):,}")
-    if strata:
-        held = held & ~np.isin(strata.groups, strata.groups[~held])
-    parts = _among_all(splitting.part(strata, seed, held), known, len(answers))
     inputs = with_previous(values, answers, encoding)
-    return Prepared(encoding, scaling, inputs, answers, parts, same or not testing)
+    return Prepared(encoding, scaling, inputs, answers, splitter.part(seed, held), is_known)
 
 
 def arrange(sheet: Sheet, encoding: TableEncoding) -> None:
     """Name the sheet's columns and order its rows, as those of the network's own table were."""
-    name_columns(sheet, encoding)
-
-    def places(names: Sequence[str]) -> list[int]:
-        return [place for name in names if (place := sheet.find(name)) is not None]
-
-    time = places([column.name for column in encoding.time or ()])
+    if not sheet.has_header:
+        _name_columns(sheet, encoding)
+    time = [cells for column in encoding.time or () if (cells := sheet.find(column.name))]
     if not encoding.sequence:
-        order_table(sheet, time)
+        order_table(time)
     elif encoding.time is not None:
-        order_series(sheet, {*places(encoding.header)} - {*time}, time[:1])
+        untimed = set(map(sheet.find, encoding.header)).difference(time)
+        order_series([cells for cells in sheet.columns if cells not in untimed], time[:1])
     elif not _is_used_as_saved(sheet, encoding):
         try:
-            order_series(sheet, places([target.name for target in encoding.targets]))
+            targets = [sheet.find(target.name) for target in encoding.targets]
+            order_series([cells for cells in sheet.columns if cells not in targets])
         except NgageError as doubt:  # the network may have learned from just such a file
             sheet.notes.append(f"the rows are taken in the file's order, although {doubt}")
 
 
+def _name_columns(sheet: Sheet, encoding: TableEncoding) -> None:
+    """A file with no header is taken in the order of the table that the network learned from."""
+    targets = [target.name for target in encoding.targets]
+    orders = (
+        encoding.header,
+        tuple(name for name in encoding.header if name not in targets),
+        tuple(column.name for column in encoding.columns),
+    )
+    names = next((order for order in orders if len(order) == len(sheet.names)), None)
+    if names is None:
+        raise sheet.error(f"add a header that names the columns {', '.join(orders[-1])}")
+    sheet.names, sheet.has_header = names, True
+    sheet.notes.append(f"took the columns to be {', '.join(names)}")
+
+
 def _is_used_as_saved(sheet: Sheet, encoding: TableEncoding) -> bool:
     """A network that does not record its time column learned from rows in the file's order."""
-    if any(sheet.find(target.name) is None for target in encoding.targets):
+    if not all(sheet.find(target.name) for target in encoding.targets):
         return False
     quiet = replace(sheet, notes=[])
     values, answers = encode_inputs(quiet, encoding), encode_targets(quiet, encoding.targets)
-    hashes = _hashes(encoding, values, answers, np.flatnonzero(~np.isnan(answers[:, 0])))
-    return bool((~splitting.never_seen(encoding.split, hashes)).sum() > len(hashes) / 2)
+    unseen = splitting.never_seen(encoding.split, _hashes(encoding, values, answers))
+    return bool(unseen.sum() < len(unseen) / 2)
 
 
 def _check_length(sheet: Sheet, rows: int) -> None:
@@ -159,67 +166,43 @@ def _check_length(sheet: Sheet, rows: int) -> None:
         )
 
 
-def _labelled(
-    sheet: Sheet, targets: Sequence[Column], answers: Floats, sequence: bool
-) -> tuple[Floats, Integers]:
-    """The answers, and the rows that have them all. Only a sequence keeps the others."""
+def _labelled(sheet: Sheet, targets: Sequence[Column], answers: Floats, sequence: bool) -> Floats:
+    """The answers of the rows that stay: only a sequence keeps those that lack one."""
     names = " or ".join(f"'{target.name}'" for target in targets)
-    lacking = np.isnan(answers).any(axis=1)
+    lacking = ~complete(answers)
     if lacking.all():
         raise sheet.error(f"the target {names} has no values")
     if lacking.any():
         verb = "ran through, but did not learn or score," if sequence else "left out"
-        sheet.notes.append(
-            f"{verb} {sheet.mention(np.flatnonzero(lacking), 20)}, with no value of {names}"
-        )
+        sheet.notes.append(f"{verb} {mention(sheet.rows[lacking], 20)}, with no value of {names}")
     if sequence:
-        return answers, np.flatnonzero(~lacking)
+        return answers
     sheet.keep(np.flatnonzero(~lacking))
-    return answers[~lacking], np.arange(len(sheet.rows))
+    return answers[~lacking]
 
 
-def _among_all(parts: Parts, known: Integers, rows: int) -> Parts:
-    """From parts of the `known` rows. In a sequence, the others go with the one before them."""
-    if len(known) == rows:
-        return parts
-    starts = np.append(known, rows)
-    starts[0] = 0
-    order = np.arange(rows)
-    return Parts(order, int(starts[parts.training]), int(starts[parts.validation]), order)
-
-
-def _strata(
-    sheet: Sheet,
-    values: Floats,
-    inputs: Sequence[Column],
-    answers: Floats,
-    targets: Sequence[Column],
-) -> Strata:
-    groups = groups_of_copies(values, inputs, answers)
+def _splitter(sheet: Sheet, encoding: TableEncoding, values: Floats, answers: Floats) -> Splitter:
+    if encoding.sequence:
+        return Steps(complete(answers))
+    groups = groups_of_copies(values, encoding.columns, answers)
     if copies := np.count_nonzero(groups != np.arange(len(groups))):
         sheet.notes.append(f"rows that repeat the inputs of another, and stay with it: {copies:,}")
-    classes = [each for t, each in zip(targets, answers.T, strict=True) if t.categories]
-    return Strata(classes[0].astype(int) if classes else np.zeros(len(groups), int), groups)
+    return Strata.of(encoding.targets, answers, groups)
 
 
-def _hashes(encoding: TableEncoding, values: Floats, answers: Floats, known: Integers) -> Hashes:
-    hashes = _row_hashes(encoding, values, answers, known)
+def _hashes(encoding: TableEncoding, values: Floats, answers: Floats) -> Hashes:
+    hashes = splitting.row_hashes(encoding, values, answers)
     return splitting.in_context(hashes, encoding.split.context) if encoding.sequence else hashes
 
 
-def _row_hashes(
-    encoding: TableEncoding, values: Floats, answers: Floats, known: Integers
-) -> Hashes:
-    columns = (*encoding.present, *encoding.targets)
-    parts = (known[part] for part in blocks(len(known), sum(column.width for column in columns)))
-    rows = (one_hot(np.hstack([values[part], answers[part]]), columns) for part in parts)
-    return splitting.row_hashes(rows, encoding.split.context)
-
-
-def _nothing_left(selection: Selection, sequence: bool) -> NgageError:
+def _prepare_alone(sheet: Sheet, wishes: Wishes, seed: int, left_out: str) -> Prepared:
+    """A target with no inputs is an error, unless it is a series of a few whole numbers."""
+    if wishes.sequence and not wishes.job:
+        with contextlib.suppress(NgageError):
+            return prepare_new(sheet, replace(wishes, job=REGRESSION), seed)
     hint = "for a time series, add --sequence"
-    if sequence:
+    if wishes.sequence:
         hint = "a label is never its own input; to predict symbols from their past, give a corpus"
-    elif selection.reasons:
-        hint = f"left out {selection.reasons}; --keep holds a column"
-    return selection.sheet.error(f"no column is left to learn from; {hint}")
+    elif left_out:
+        hint = f"left out {left_out}; --keep holds a column"
+    raise sheet.error(f"no column is left to learn from; {hint}")

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ngage.data.delimited import DELIMITERS, SAMPLE, Grid, read_grid
-from ngage.data.sheet import Sheet, mention, stripped
+from ngage.data.delimited import DELIMITERS, SAMPLE, Grid, Row, read_grid
+from ngage.data.sheet import Sheet, mention, plain_numbers, stripped
 from ngage.data.sources import is_frame, read_text
 from ngage.errors import NgageError, as_path, counted
 from ngage.network import Integers
-from ngage.network.cells import as_number, as_quantity, folded, is_missing
+from ngage.network.cells import as_number, as_quantity, folded, is_missing_number
 
 _SUMMARY = re.compile(
     r"((grand |sub ?)?totals?\b.*|sum|average|avg|mean|median|min|max|count|std?\.? ?(dev)?):?",
@@ -23,8 +23,6 @@ _SUMMARY = re.compile(
 _YEAR = re.compile(r"(19|20)\d\d")
 _FOOTNOTE = re.compile(r"[#*].*|\w[\w ]*: .*")
 _UNIT = re.compile(r"[(\[].*[)\]]|(?:1/|\D)\S{0,11}|\D{0,20}")
-
-Row = tuple[str, ...]
 
 
 def read_sheet(source: object, expected: Collection[str] = ()) -> Sheet:
@@ -41,8 +39,8 @@ def read_sheet(source: object, expected: Collection[str] = ()) -> Sheet:
     unbroken = rows[-1] - rows[0] < len(rows)
     cells = grid.cells[int(rows[0]) : int(rows[-1]) + 1] if unbroken else grid.cells[rows]
     titles = (*header, *[""] * (cells.width - len(header)))
-    kept = [(t, c) for t, c in zip(titles, cells, strict=True) if t or (stripped(c) != "").any()]
-    names, columns = _names([title for title, _ in kept]), [column for _, column in kept]
+    kept = [i for i, title in enumerate(titles) if title or (stripped(cells[:, i]) != "").any()]
+    names, columns = _names([titles[i] for i in kept]), [cells[:, i] for i in kept]
     return Sheet(str(path), grid.delimiter, names, bool(header), columns, rows + 1, notes)
 
 
@@ -52,16 +50,17 @@ def _from_frame(frame: Any) -> Sheet:
     else:
         if any(frame.index.names) or frame.index.dtype.kind not in "iu":
             frame = frame.reset_index(allow_duplicates=True)  # the index holds data, such as dates
-        columns = [
-            pl.Series(values)
-            if (values := c.to_numpy()).dtype.kind in "iuf"
-            else _as_text(c.astype(object).where(c.notna(), None))
-            for _, c in frame.items()
-        ]
+        columns = [_from_pandas(column) for _, column in frame.items()]
     if not (columns and len(frame)):
         raise NgageError("the DataFrame is empty")
     names = _names(list(map(str, frame.columns)))
     return Sheet("the DataFrame", ",", names, True, columns, np.arange(len(frame)) + 1, [])
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if (values := column.to_numpy()).dtype.kind in "iuf":
+        return pl.Series(values)
+    return _as_text(column.astype(object).where(column.notna(), None))
 
 
 def _as_text(values: Any) -> pl.Series:
@@ -75,27 +74,26 @@ def _names(titles: Sequence[str]) -> tuple[str, ...]:
 
 def _find_table(grid: Grid, expected: set[str], notes: list[str]) -> tuple[Row, Integers]:
     """The header, which is empty if there is none, and the rows of data, counted from 0."""
-    everything = np.arange(len(grid.widths))
-    blank = _rows_like(grid, ("",) * grid.cells.width)
-    rows = np.delete(everything, blank)
-    opening = _rows(grid, rows[:SAMPLE])
+    blank = grid.rows_like(("",) * grid.cells.width)
+    rows = np.delete(np.arange(len(grid.widths)), blank)
+    opening = [grid.row(row) for row in rows[:SAMPLE]]
     if not any(cell.strip(DELIMITERS) for row in opening for cell in row):
         raise NgageError("the file is empty")
     start, has_header = _top(opening, expected)
     head, number = opening[start], rows[start] + 1
     first = start + has_header
-    first += has_header and _has_units(opening[first:])
+    if has_header and _has_units(opening[first:]):
+        first += 1
     data = _without_remarks(grid, rows[first:], head, has_header)
     if not len(data):
         raise NgageError(f"there are no rows of data under the header, row {number}")
     if len(data) + has_header < len(rows):
         skipped = np.setdiff1d(rows, np.append(data, rows[start])) + 1
-        notes.append(f"skipped as titles, units, remarks or totals: {mention(skipped.tolist())}")
-    among = (blank >= (number if has_header else data[0])) & (
-        (blank < data[-1]) | (grid.widths[blank] > 1)
-    )
-    if empty := (blank[among] + 1).tolist():
-        hint = "; write NA for a missing value" * (len(head) == 1)
+        notes.append(f"skipped as titles, units, remarks or totals: {mention(skipped)}")
+    blank = blank[blank >= (number if has_header else data[0])]
+    # Bare line ends after the last row are no rows.
+    if len(empty := blank[(blank < data[-1]) | (grid.widths[blank] > 1)] + 1):
+        hint = "; write NA for a missing value" if len(head) == 1 else ""
         notes.append(f"skipped as empty: {mention(empty, 50)}{hint}")
     if not has_header:
         notes.append(f"there is no header: row {number} is data")
@@ -110,28 +108,12 @@ def _check_widths(grid: Grid, data: Integers, head: Row, number: int) -> None:
     wrong = grid.widths < width
     for extra in grid.cells.get_columns()[width:]:
         wrong |= (stripped(extra) != "").to_numpy()
-    for row in data[wrong[data]][:1]:
+    if wrong[data].any():
+        row = data[wrong[data].argmax()]
         raise NgageError(
             f"row {row + 1} has {counted(grid.widths[row], 'cell')}, but row {number} has {width}; "
             f"give it one for each column, and quote any that holds {grid.delimiter!r}"
         )
-
-
-def _rows(grid: Grid, rows: Integers) -> list[Row]:
-    return [
-        tuple((cell or "").strip() for cell in cells[:width])
-        for cells, width in zip(grid.cells[rows].rows(), grid.widths[rows], strict=True)
-    ]
-
-
-def _rows_like(grid: Grid, cells: Row) -> Integers:
-    lead = grid.cells[:, 0]
-    likely = lead.str.contains(cells[0], literal=True) if cells[0] else stripped(lead) == ""
-    rows = likely.fill_null(True).arg_true().to_numpy().astype(int)
-    for column, cell in enumerate(cells):
-        if len(rows):
-            rows = rows[(stripped(grid.cells[:, column][rows]) == cell).to_numpy()]
-    return rows
 
 
 def _filled(row: Row) -> list[str]:
@@ -159,9 +141,7 @@ def _top(rows: list[Row], expected: set[str]) -> tuple[int, bool]:
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
-    words = [
-        i for i, c in enumerate(row) if not (as_number(c) or is_missing(c, among_numbers=True))
-    ]
+    words = [i for i, cell in enumerate(row) if not (as_number(cell) or is_missing_number(cell))]
     numbered = [cell for cell in row if as_number(cell)]
     if not numbered:
         return bool(words)
@@ -171,7 +151,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
 
 
 def _holds_numbers(rows: list[Row], column: int) -> bool:
-    return 2 * sum(bool(as_number("".join(row[column : column + 1]))) for row in rows) > len(rows)
+    return 2 * sum(bool(as_number(row[column])) for row in rows if column < len(row)) > len(rows)
 
 
 def _has_units(body: list[Row]) -> bool:
@@ -179,20 +159,20 @@ def _has_units(body: list[Row]) -> bool:
     if len(body) < 2 or any(map(as_quantity, body[0])):
         return False
     above = [cell for column, cell in enumerate(body[0]) if _holds_numbers(body[1:20], column)]
-    units = [cell for cell in above if not is_missing(cell, among_numbers=True)]
-    others = (cell for row in body[1:] for cell in row if not is_missing(cell, among_numbers=True))
-    return bool(units) and all(map(_UNIT.fullmatch, above)) and set(body[0]).isdisjoint(others)
+    others = (cell for row in body[1:] for cell in row if not is_missing_number(cell))
+    are_units = all(map(_UNIT.fullmatch, above)) and not all(map(is_missing_number, above))
+    return are_units and set(body[0]).isdisjoint(others)
 
 
 def _without_remarks(grid: Grid, rows: Integers, head: Row, has_header: bool) -> Integers:
     """Without comments and repeats of the header, and without footnotes and totals at the end."""
     remark = np.zeros(len(grid.widths), bool)
     if has_header and not as_number(_filled(head)[0]):
-        remark[_rows_like(grid, head)] = True
+        remark[grid.rows_like(head)] = True
     if len(_filled(head)) == 1:
         return rows[~remark[rows]]
     if len(odd := np.flatnonzero(grid.widths != len(head))):
-        remark[odd] |= stripped(grid.cells[:, 0][odd]).str.starts_with("#").to_numpy()
+        remark[odd] |= grid.text(odd, 0).str.starts_with("#").to_numpy()
     rows = rows[~remark[rows]]
     while len(rows) > 1 and _is_appended(grid, rows[-1], rows[:-1], len(head)):
         rows = rows[:-1]
@@ -200,28 +180,25 @@ def _without_remarks(grid: Grid, rows: Integers, head: Row, has_header: bool) ->
 
 
 def _is_appended(grid: Grid, row: int, others: Integers, width: int) -> bool:
-    [cells] = _rows(grid, np.array([row]))
+    cells = grid.row(row)
     first, *rest = _filled(cells)
     alone = not rest and first == cells[0] and not as_number(first)
-    footnote = alone and (len(cells) == 1 or (" " in first and not first[0].isdigit()))
-    footnote = footnote or bool(len(cells) < width and _FOOTNOTE.fullmatch(first))
-    if footnote or (_SUMMARY.fullmatch(first) and all(map(as_quantity, rest))):
-        return not (stripped(grid.cells[:, cells.index(first)][others]) == first).any()
+    phrase = alone and (len(cells) == 1 or (" " in first and not first[0].isdigit()))
+    footnote = len(cells) < width and _FOOTNOTE.fullmatch(first)
+    summary = _SUMMARY.fullmatch(first) and all(map(as_quantity, rest))
+    if phrase or footnote or summary:  # unless other rows have the same text
+        return not (grid.text(others, cells.index(first)) == first).any()
     return _is_total(grid, row, others)
 
 
 def _is_total(grid: Grid, row: int, others: Integers) -> bool:
     """Whether it starts with a label or a blank, and its numbers are the sums of the others'."""
-    [cells] = _rows(grid, np.array([row]))
+    cells = grid.row(row)
     sums = {c: n.value(".") for c, cell in enumerate(cells) if (n := as_number(cell))}
     if 0 in sums or not any(sums.values()) or len(others) < 5:
         return False
     for column, due in sums.items():
-        values = (
-            stripped(grid.cells[:, column][others])
-            .str.replace(",", ".")
-            .cast(pl.Float64, strict=False)
-        )
-        if not np.isclose(float(values.sum()), due, 1e-3) or (values != 0).sum() < 5:
+        values = plain_numbers(grid.text(others, column))
+        if not np.isclose(np.nansum(values), due, 1e-3) or (abs(values) > 0).sum() < 5:
             return False
     return True

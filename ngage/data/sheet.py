@@ -1,43 +1,44 @@
 """Named columns of cells, with the place of each in the user's file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ngage.errors import NgageError, listing, suggestion
-from ngage.network import Integers
+from ngage.network import Floats, Integers
 from ngage.network.cells import folded
 
 
-@dataclass
+@dataclass(eq=False)
 class Sheet:
     source: str
     delimiter: str
     names: tuple[str, ...]
     has_header: bool
-    columns: list[pl.Series]  # text; from a DataFrame, also numbers
+    series: list[pl.Series]  # text; from a DataFrame, also numbers
     rows: Integers  # the number in the file of each row of data
     notes: list[str]  # how the file was treated; whatever reads the sheet adds to them
 
-    def text(self, column: int, rows: int | None = None) -> pl.Series:
-        """The cells of a column, or of its first rows, with no space around them."""
-        return stripped(self.columns[column][:rows])
+    @property
+    def columns(self) -> list["Cells"]:
+        return [Cells(self, place) for place in range(len(self.names))]
 
-    def find(self, name: str) -> int | None:
+    def find(self, name: str) -> "Cells | None":
         """The column of this name, or else of this name in another letter case."""
         if self.names.count(name) == 1:
-            return self.names.index(name)
+            return Cells(self, self.names.index(name))
         found = [i for i, other in enumerate(self.names) if folded(other) == folded(name)]
         if len(found) > 1:
             raise self.error(
                 f"columns {found[0] + 1} and {found[1] + 1} are both named '{name}'; rename one"
             )
-        return found[0] if found else None
+        return Cells(self, found[0]) if found else None
 
-    def require(self, name: str, purpose: str = "") -> int:
-        if (found := self.find(name)) is not None:
+    def require(self, name: str, purpose: str = "") -> "Cells":
+        if found := self.find(name):
             return found
         hint = suggestion(name, self.names)
         if not self.has_header:
@@ -47,25 +48,47 @@ class Sheet:
     def keep(self, rows: Integers) -> None:
         """Only these rows, in this order."""
         if not np.array_equal(rows, np.arange(len(self.rows))):
-            self.rows, self.columns = self.rows[rows], [cells[rows] for cells in self.columns]
+            self.rows, self.series = self.rows[rows], [each[rows] for each in self.series]
+
+    def side_by_side(self, values: Collection[Floats]) -> Floats:
+        """(rows, columns), even of no columns."""
+        return np.array([*values], float).reshape(len(values), len(self.rows)).T
 
     def error(self, problem: str) -> NgageError:
         return NgageError(f"{self.source}: {problem}")
 
-    def cell_error(self, row: int, column: int, problem: str) -> NgageError:
-        place = f"row {self.rows[row]}, column '{self.names[column]}'"
-        return self.error(f"{place}: {self.text(column)[int(row)][:60]!r} {problem}")
 
-    def mention(self, rows: Integers, most: int = 3) -> str:
-        return mention(np.sort(self.rows[rows]).tolist(), most)
+class Cells(NamedTuple):
+    """A view of one column of a sheet."""
+
+    sheet: Sheet
+    place: int
+
+    @property
+    def name(self) -> str:
+        return self.sheet.names[self.place]
+
+    def text(self, rows: int | None = None) -> pl.Series:
+        """All the cells, or those of the first rows, with no space around them."""
+        return stripped(self.sheet.series[self.place][:rows])
+
+    def error(self, row: int, problem: str) -> NgageError:
+        where = f"row {self.sheet.rows[row]}, column '{self.name}'"
+        return self.sheet.error(f"{where}: {self.text()[int(row)][:60]!r} {problem}")
 
 
-def mention(numbers: Sequence[int], most: int = 3) -> str:
-    return f"row{'s' * (len(numbers) > 1)} {listing(numbers, most)}"
+def mention(numbers: Integers, most: int = 3) -> str:
+    """Rows, by their numbers in the file."""
+    return f"row{'s' * (len(numbers) > 1)} {listing(np.sort(numbers).tolist(), most)}"
 
 
 def stripped(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String).str.strip_chars().fill_null("")
+
+
+def plain_numbers(text: pl.Series) -> Floats:
+    """With either decimal mark, and NaN for anything else."""
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
 
 
 def factorised(cells: pl.Series) -> tuple[list[str], Integers]:

@@ -2,14 +2,15 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ngage.data.one_hot import blocks, complete, one_hot
 from ngage.network import Floats, Integers, Mask
-from ngage.network.table_encoding import Split
+from ngage.network.table_encoding import Column, Split, TableEncoding
 
 Hashes = NDArray[np.uint32]
 _HASH = np.dtype("<u4")
@@ -24,51 +25,75 @@ class Parts(NamedTuple):
 
 
 class Strata(NamedTuple):
-    """For rows that stand alone."""
+    """Rows that stand alone, which are drawn at random."""
 
     classes: Integers  # each is shared out in proportion
     groups: Integers  # for each row, the first that it must stay with
 
+    @classmethod
+    def of(cls, targets: Sequence[Column], answers: Floats, groups: Integers) -> "Strata":
+        """By the first target that has classes."""
+        classes = (each for t, each in zip(targets, answers.T, strict=True) if t.categories)
+        return cls(next(classes, np.zeros(len(groups))).astype(int), groups)
 
-def hold_out(strata: Strata | None, seed: int, unseen: Mask) -> Mask:
-    """A fifth of the rows, or as many as are unseen. With no strata, the last of a sequence."""
-    held = np.zeros_like(unseen)
-    if strata is None:
-        start = len(held) - round(len(held) / 5)
-        held[max(start, np.flatnonzero(~unseen).max(initial=-1) + 1) :] = True
-        return held
-    firsts = np.flatnonzero(strata.groups == np.arange(len(held)))
-    free = firsts[~np.isin(firsts, strata.groups[~unseen])]
-    count, rng = round(len(firsts) / 5), np.random.default_rng([seed, 0])
-    held[free[_draw(strata.classes[free], count, rng)]] = True
-    return held[strata.groups]
+    def hold_out(self, seed: int, unseen: Mask) -> Mask:
+        """A fifth of the rows, or as many as are unseen."""
+        firsts = np.flatnonzero(self.groups == np.arange(len(unseen)))
+        free = firsts[self.held_among(unseen)[firsts]]
+        drawn = _draw(self.classes[free], round(len(firsts) / 5), np.random.default_rng([seed, 0]))
+        return np.isin(self.groups, free[drawn])
+
+    def held_among(self, unseen: Mask) -> Mask:
+        """All that may be held out: no copy of a row that was seen."""
+        return ~np.isin(self.groups, self.groups[~unseen])
+
+    def part(self, seed: int, held: Mask) -> Parts:
+        """A quarter of the rows that are not held out are for validation."""
+        rest, rng = np.flatnonzero(~self.held_among(held)), np.random.default_rng([seed, 1])
+        firsts = rest[self.groups[rest] == rest]
+        judges = _draw(self.classes[firsts], round(len(firsts) / 4), rng)
+        teachers = rng.permutation(np.delete(firsts, judges))
+        places = np.full(len(held), len(firsts))  # of each group; those held out come last
+        places[np.append(teachers, rng.permutation(firsts[judges]))] = np.arange(len(firsts))
+        places = places[self.groups]
+        order = np.argsort(places, kind="stable")
+        return Parts(order, int((places < len(teachers)).sum()), len(rest), self.groups[order])
 
 
-def part(strata: Strata | None, seed: int, held: Mask) -> Parts:
-    """A quarter of the rows that are not held out are for validation."""
-    rest = np.flatnonzero(~held)
-    count = round(len(rest) / 4)
-    if strata is not None:
-        firsts, rng = rest[strata.groups[rest] == rest], np.random.default_rng([seed, 1])
-        judges = _draw(strata.classes[firsts], round(len(firsts) / 4), rng)
-        shuffled = [rng.permutation(np.delete(firsts, judges)), rng.permutation(firsts[judges])]
-        places = np.empty(len(held), int)
-        places[np.concatenate(shuffled)] = np.arange(len(firsts))
-        count = int(np.count_nonzero(places[strata.groups[rest]] >= len(shuffled[0])))
-        rest = rest[np.argsort(places[strata.groups[rest]], kind="stable")]
-    order = np.concatenate([rest, np.flatnonzero(held)])
-    return Parts(order, len(rest) - count, len(rest), strata.groups[order] if strata else order)
+class Steps(NamedTuple):
+    """The rows of a sequence, whose parts follow one another. Masks are of the labelled ones."""
+
+    labelled: Mask
+
+    def hold_out(self, seed: int, unseen: Mask) -> Mask:
+        """The last fifth, or as many as are unseen."""
+        start = len(unseen) - round(len(unseen) / 5)
+        return self.held_among(unseen) & (np.arange(len(unseen)) >= start)
+
+    def held_among(self, unseen: Mask) -> Mask:
+        """All that may be held out: what follows the last step that was seen."""
+        return np.logical_and.accumulate(unseen[::-1])[::-1]
+
+    def part(self, seed: int, held: Mask) -> Parts:
+        """A step with no label goes with the one before it."""
+        order, rest = np.arange(len(self.labelled)), np.count_nonzero(~held)
+        starts = np.r_[0, order[self.labelled][1:], len(order)]
+        return Parts(order, int(starts[rest - round(rest / 4)]), int(starts[rest]), order)
 
 
-def row_hashes(blocks: Iterable[Floats], context: int) -> Hashes:
-    """Of the rows, a block at a time. In float32, they survive being saved with fewer digits."""
-    found: list[int] = []
-    for block in blocks:
+Splitter = Steps | Strata
+
+
+def row_hashes(encoding: TableEncoding, inputs: Floats, answers: Floats) -> Hashes:
+    """Of the rows that have targets. In float32, they survive being saved with fewer digits."""
+    columns, found = (*encoding.present, *encoding.targets), list[int]()
+    rows = np.flatnonzero(complete(answers))
+    precision = "<f4" if encoding.split.context else "<f8"
+    for part in blocks(len(rows), sum(column.width for column in columns)):
+        block = one_hot(np.hstack([inputs[rows[part]], answers[rows[part]]]), columns)
         with np.errstate(over="ignore"):
-            values = np.where(np.isnan(block), np.inf, block).astype(
-                "<f4" if context else "<f8", "C"
-            )
-        found += map(zlib.crc32, values + 0.0)
+            block = np.where(np.isnan(block), np.inf, block).astype(precision, "C")
+        found += map(zlib.crc32, block + 0.0)  # the sum makes -0 into 0
     return np.array(found, _HASH)
 
 
@@ -89,10 +114,12 @@ def context_for(hashes: Hashes) -> int:
     return _MOST_CONTEXT
 
 
-def record(seed: int, hashes: Hashes, held: Mask, before: Split) -> Split:
-    seen = np.sort(np.append(np.frombuffer(before.seen, _HASH), hashes[~held]))
+def recorded(encoding: TableEncoding, seed: int, hashes: Hashes, held: Mask) -> TableEncoding:
+    """With this split in place of its own, whose used rows stay known."""
+    seen = np.sort(np.append(np.frombuffer(encoding.split.seen, _HASH), hashes[~held]))
     seen = seen[np.diff(seen.astype(int), prepend=-1) > 0].astype(_HASH)  # quicker than np.unique
-    return Split(seed, _digest(hashes), np.packbits(held).tobytes(), seen.tobytes(), before.context)
+    bits, context = np.packbits(held).tobytes(), encoding.split.context
+    return encoding._replace(split=Split(seed, _digest(hashes), bits, seen.tobytes(), context))
 
 
 def held_before(split: Split, hashes: Hashes) -> Mask | None:

@@ -1,15 +1,14 @@
 """Which columns of a table say when a row was."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from ngage.data.dates import DAY, holds_dates, read_dates
-from ngage.data.sheet import Sheet
+from ngage.data.dates import DAY, Readings, holds_dates, read_dates
+from ngage.data.sheet import Cells, plain_numbers
 from ngage.network import Floats
 from ngage.network.cells import as_number, digits_of, folded
 
@@ -25,15 +24,17 @@ _UNIT = re.compile(
 )
 _YEAR = re.compile(r"year|yr")
 _TIME_IN_TEXT = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|week|day|:\d\d", re.IGNORECASE)
-_FIELDS = ("quarter|qtr", "month|mnth|mon?", "week|wk", "day")  # after a year
-_OPENING = 20  # rows
+_MONTH = "month|mnth|mon?"
+# The names of the columns that may follow a year, and what a date writes before their numbers.
+_FIELDS = ("q", ["quarter|qtr"]), ("", [_MONTH]), ("w", ["week|wk"]), ("", [_MONTH, "day"])
+_OPENING, _DATES_TRIED = 20, 100  # rows
 _SECONDS = {"hour|hr": 3_600, "minute|min": 60, "second|sec": 1}  # after a date
 _YEARS, _UNIX = (1_000, 2_500), (5e8, 2.5e9)
 
 
 class Times(NamedTuple):
-    columns: tuple[int, ...]  # the first, and any that make it finer
-    readings: dict[str | None, Floats]  # by the format of the dates; None for plain numbers
+    columns: tuple[Cells, ...]  # the first, and any that make it finer
+    readings: Readings
 
     @property
     def cycle(self) -> float:
@@ -47,59 +48,57 @@ class Times(NamedTuple):
         return len(times) - len(np.unique(times, equal_nan=False))
 
 
-def is_date_column(sheet: Sheet, column: int) -> bool:
+def is_date_column(cells: Cells) -> bool:
     """Numbers are dates only if the name says so too, as an amount may be 20201026."""
-    opening = sheet.text(column, _OPENING)
-    named = _DATE.fullmatch(_words(sheet.names[column]))
-    if 2 * sum(bool(as_number(cell)) for cell in opening) > (opening != "").sum():
-        return bool(
-            named
-            and (
-                not named[1]
-                or holds_dates(sheet, column)
-                or _is_unix(_numbers(sheet, column, 1)[0])
-            )
-        )
-    return bool(named and not named[1]) or holds_dates(sheet, column)
+    opening, named = cells.text(_OPENING), _DATE.fullmatch(_words(cells))
+    if named and not named[1]:  # the name says nothing else
+        return True
+    if 2 * sum(bool(as_number(cell)) for cell in opening) <= (opening != "").sum():
+        return holds_dates(cells.text(_DATES_TRIED))
+    return bool(named) and (holds_dates(cells.text(_DATES_TRIED)) or _is_unix(_numbers(cells)[0]))
 
 
-def find_times(sheet: Sheet, ignored: Collection[int], known: Collection[int]) -> Iterator[Times]:
+def find_times(columns: Sequence[Cells], known: Collection[Cells]) -> Iterator[Times]:
     """Each way to tell the time of a row. The `known` columns are taken to hold times."""
-    columns = [column for column in range(len(sheet.names)) if column not in ignored]
-    found = [times for c in columns if (times := _times(sheet, c, known=c in known))]
+    found = [Times((cells,), _readings(cells, known=cells in known)) for cells in columns]
+    found = [times for times in found if times.readings]
     clocks = [times for times in found if "" in times.readings]
     for times in found:
-        if times.repeats and _YEAR.fullmatch(_words(sheet.names[times.columns[0]])):
-            times = _with_fields(sheet, times, columns)
-            if times.repeats == len(sheet.rows) - 1:
+        [cells] = times.columns
+        if times.repeats and _YEAR.fullmatch(_words(cells)):
+            times = _with_fields(times, columns)
+            if times.repeats == len(cells.sheet.rows) - 1:
                 continue  # it is only a constant
         if times.repeats and None not in times.readings and "" not in times.readings:
-            times = _with_clock(sheet, times, columns, clocks)
+            times = _with_clock(times, columns, clocks)
         yield times
 
 
-def _times(sheet: Sheet, column: int, *, known: bool) -> Times | None:
-    name, opening = _words(sheet.names[column]), _numbers(sheet, column, _OPENING)
-    dated = is_date_column(sheet, column)
+def is_sorted(values: Floats) -> bool:
+    """Whether they change, and in only one direction."""
+    steps = np.diff(values)
+    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _readings(cells: Cells, *, known: bool) -> Readings:
+    """Empty unless the column tells the time."""
+    name, opening, dated = _words(cells), _numbers(cells, _OPENING), is_date_column(cells)
     named = known or dated or any(each.fullmatch(name) for each in (_INSTANT, _STEP, _UNIT, _YEAR))
     if np.isnan(opening).all():
-        return _from_text(sheet, column, dated=dated, named=named)
+        return _from_text(cells, dated=dated, named=named)
     if not (named or _is_monotonic(opening)):
-        return None
-    values = _numbers(sheet, column)
+        return {}
+    values = _numbers(cells)
     if not (known or dated or _tells_time(name, values[~np.isnan(values)])):
-        return None
-    readings = read_dates(sheet.text(column)) if np.nanmin(values) > _YEARS[1] or dated else {}
-    if readings and np.isnan(next(iter(readings.values()))).sum() == np.isnan(values).sum():
-        return Times((column,), dict(readings.items()))
-    return Times((column,), {None: values})
+        return {}
+    dates = read_dates(cells.text()) if np.nanmin(values) > _YEARS[1] or dated else {}
+    all_dates = any(np.isnan(each).sum() == np.isnan(values).sum() for each in dates.values())
+    return dates if all_dates else {None: values}
 
 
 def _tells_time(name: str, values: Floats) -> bool:
-    steps, years = np.diff(values), _YEARS[0] < values.min() and values.max() < _YEARS[1]
-    if _YEAR.fullmatch(name) and years:
-        return True
-    if _INSTANT.fullmatch(name) and steps.any() and ((steps >= 0).all() or (steps <= 0).all()):
+    years = _YEARS[0] < values.min() and values.max() < _YEARS[1]
+    if (_YEAR.fullmatch(name) and years) or (_INSTANT.fullmatch(name) and is_sorted(values)):
         return True
     if _INSTANT.fullmatch(name) or _STEP.fullmatch(name):  # also several series, or shuffled steps
         ordered = np.sort(values)
@@ -107,51 +106,52 @@ def _tells_time(name: str, values: Floats) -> bool:
         return shuffled or _is_regular(values)
     if not _is_monotonic(values):
         return False
-    if _UNIT.fullmatch(name) or (years and abs(np.median(steps)) in (1, 2, 4, 5, 10)):
+    if _UNIT.fullmatch(name) or (years and abs(np.median(np.diff(values))) in (1, 2, 4, 5, 10)):
         return _is_regular(values)
     compact = 18e6 < values[0] < 22e6 and (values % 100 <= 31).all() and (values % 1e4 < 1232).all()
     return bool(compact or (_is_unix(values[0]) and _is_regular(values)))
 
 
-def _from_text(sheet: Sheet, column: int, *, dated: bool, named: bool) -> Times | None:
+def _from_text(cells: Cells, *, dated: bool, named: bool) -> Readings:
     """In a form that is not known, such as FY2019, times are ranked by their numbers in turn."""
-    if dated and (readings := read_dates(sheet.text(column))):
-        return Times((column,), dict(readings.items()))
-    if named or _TIME_IN_TEXT.search(sheet.text(column, 1)[0]):
-        keys = [digits_of(cell) for cell in sheet.text(column)]
+    text = cells.text()
+    if dated and (dates := read_dates(text)):
+        return dates
+    if named or _TIME_IN_TEXT.search(text[0]):
+        keys = [digits_of(cell) for cell in text]
         falls = {later < earlier for earlier, later in pairwise(keys)}
         if len(falls) == 1 and len(set(keys)) == len(keys):
-            return Times((column,), {None: np.linspace(0, -1 if falls.pop() else 1, len(keys))})
-    if dated and (filled := sheet.text(column) != "").any():
-        problem = f"is not a date; write it as 2024-01-31, or --exclude '{sheet.names[column]}'"
-        raise sheet.cell_error(filled.arg_max() or 0, column, problem)
-    return None
+            return {None: np.linspace(0, -1 if falls.pop() else 1, len(keys))}
+    if dated and (filled := text != "").any():
+        problem = f"is not a date; write it as 2024-01-31, or --exclude '{cells.name}'"
+        raise cells.error(filled.arg_true()[0], problem)
+    return {}
 
 
-def _with_fields(sheet: Sheet, year: Times, columns: Collection[int]) -> Times:
+def _with_fields(year: Times, columns: Sequence[Cells]) -> Times:
     """A year, with the columns of its month and day, or of its quarter or its week."""
-    quarter, month, week, day = (_named(sheet, pattern, columns) for pattern in _FIELDS)
     options = [year]
-    for prefix, *finer in ("q", quarter), ("", month), ("w", week), ("", month, day):
-        if places := [place for place in finer if isinstance(place, int) and None not in finer]:
-            text = sheet.text(year.columns[0])
-            for place in places:
-                text += " " + prefix + sheet.text(place).str.strip_chars_start("QqWw")
-            if readings := read_dates(text):
-                options.append(Times((*year.columns, *places), dict(readings.items())))
+    for prefix, patterns in _FIELDS:
+        finer = [cells for pattern in patterns if (cells := _named(pattern, columns))]
+        if len(finer) == len(patterns):
+            text = year.columns[0].text()
+            for cells in finer:
+                text += " " + prefix + cells.text().str.strip_chars_start("QqWw")
+            if dates := read_dates(text):
+                options.append(Times((*year.columns, *finer), dates))
     return min(options, key=lambda times: times.repeats)
 
 
-def _with_clock(sheet: Sheet, date: Times, columns: Collection[int], clocks: list[Times]) -> Times:
+def _with_clock(date: Times, columns: Sequence[Cells], clocks: list[Times]) -> Times:
     """A date, with a time of day or with columns of hours, minutes and seconds."""
     parts = {clock.columns[0]: clock.readings[""] for clock in clocks[:1]} or {
-        column: _numbers(sheet, column) * seconds
+        cells: _numbers(cells) * seconds
         for pattern, seconds in _SECONDS.items()
-        if (column := _named(sheet, pattern, columns)) is not None
+        if (cells := _named(pattern, columns))
     }
-    if not parts and (column := _named(sheet, "time", columns)) is not None:  # 1800 or 18.00.00
-        clock = sheet.text(column).str.replace(r"^(\d\d?)\.?(\d\d)\.?(\d\d)?$", "$1:$2:$3")
-        parts = {column: readings[""]} if "" in (readings := read_dates(clock)) else {}
+    if not parts and (cells := _named("time", columns)):  # 1800 or 18.00.00
+        clock = read_dates(cells.text().str.replace(r"^(\d\d?)\.?(\d\d)\.?(\d\d)?$", "$1:$2:$3"))
+        parts = {cells: clock[""]} if "" in clock else {}
     finer = {form: days + sum(parts.values()) for form, days in date.readings.items()}
     return Times((*date.columns, *parts), finer)
 
@@ -163,7 +163,8 @@ def _is_monotonic(values: Floats) -> bool:
 
 def _is_regular(values: Floats) -> bool:
     """Whether most of their changes are by one step."""
-    steps = (changes := np.diff(values))[changes != 0]
+    steps = np.diff(values)
+    steps = steps[steps != 0]
     return len(steps) > 1 and bool(np.isclose(steps, np.median(steps), 0.11).mean() > 0.75)
 
 
@@ -172,15 +173,14 @@ def _is_unix(value: float) -> bool:
     return any(_UNIX[0] < value / 1_000**power < _UNIX[1] for power in range(4))
 
 
-def _numbers(sheet: Sheet, column: int, rows: int | None = None) -> Floats:
-    text = sheet.text(column, rows).str.replace(",", ".", literal=True).str.strip_chars_end(" s")
-    return text.cast(pl.Float64, strict=False).to_numpy()
+def _numbers(cells: Cells, rows: int | None = None) -> Floats:
+    return plain_numbers(cells.text(rows).str.strip_chars_end(" s"))
 
 
-def _named(sheet: Sheet, pattern: str, columns: Collection[int]) -> int | None:
-    return next((c for c in columns if re.fullmatch(pattern, _words(sheet.names[c]))), None)
+def _named(pattern: str, columns: Sequence[Cells]) -> Cells | None:
+    return next((cells for cells in columns if re.fullmatch(pattern, _words(cells))), None)
 
 
-def _words(name: str) -> str:
-    """`Time (s)` and `orderDate` as `time s` and `order date`."""
-    return folded(re.sub(r"[\W_]+|(?<=[a-z])(?=Date\b)", " ", name))
+def _words(cells: Cells) -> str:
+    """The names `Time (s)` and `orderDate` as `time s` and `order date`."""
+    return folded(re.sub(r"[\W_]+|(?<=[a-z])(?=Date\b)", " ", cells.name))

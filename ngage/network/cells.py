@@ -9,8 +9,8 @@ _MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?
 # Among labels these may be labels.
 _MISSING_NUMBER = _MISSING | {"none", "missing", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."}
 _GROUPERS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-_CURRENCIES = "$€£¥₹"
-_DRESSED = re.compile(rf"([+-]?)([{_CURRENCIES}]?)\s*([+-]?[\d.,].*?)\s?([{_CURRENCIES}%]?)")
+CURRENCIES = "$€£¥₹"
+_DRESSED = re.compile(rf"([+-]?)([{CURRENCIES}]?)\s*([+-]?[\d.,].*?)\s?([{CURRENCIES}%]?)")
 _MEASURE = re.compile(
     r"(.*?[\d.])\s?(°|(?:°|sq\.? |cu\.? )?[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)\.?"
 )
@@ -86,7 +86,7 @@ class Number(NamedTuple):
 def as_number(cell: str) -> Number | None:
     """`1,234` has two readings that differ, `12` two that agree, and `1,5` has one."""
     cell = cell.replace("\N{MINUS SIGN}", "-")
-    if cell.endswith(")") and cell.lstrip(_CURRENCIES + " ").startswith("("):  # as in accounts
+    if cell.endswith(")") and cell.lstrip(CURRENCIES + " ").startswith("("):  # as in accounts
         cell = "-" + cell[:-1].replace("(", "", 1)
     elif cell.endswith("-"):
         cell = f"-{cell[:-1]}"
@@ -151,19 +151,25 @@ def check_unit(found: Number, learned: str | None) -> None:
 
 def whole_date(form: str) -> tuple[str, str]:
     """For a `strptime` format that may lack a year or a day: text to append, and the new format."""
-    lacking = {"%Y %y %G": "2000", "%m %b %V": "1", "%d %V": "1"}
-    added = {k[:2]: v for k, v in lacking.items() if not any(f in form for f in k.split())}
-    if "%V" in form:
+    added = {}
+    for fields, default in ("%Y %y %G", "2000"), ("%m %b %V", "1"), ("%d %V", "1"):
+        if not any(field in form for field in fields.split()):
+            added[fields[:2]] = default
+    if "%V" in form:  # a week starts on its Monday
         added["%u"] = "1"
-    return "".join(f"|{value}" for value in added.values()), "|".join([form, *added])
+    return "|".join(["", *added.values()]), "|".join([form, *added])
 
 
 def digits_of(cell: str) -> tuple[float, ...]:
     return tuple(map(float, re.findall(r"\d+(?:\.\d+$)?", cell)))
 
 
-def is_missing(cell: str, *, among_numbers: bool = False) -> bool:
-    return cell.lower() in (_MISSING_NUMBER if among_numbers else _MISSING)
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_missing_number(cell: str) -> bool:
+    return cell.lower() in _MISSING_NUMBER
 
 
 def folded(name: str) -> str:
@@ -177,8 +183,5 @@ def label_key(cell: str) -> str | float:
         return ""
     if re.fullmatch(r"[+-]?\d{1,15}(?:[.,]0\d?)?|[+-]?\d\.\d+[eE]\+\d+", cell):
         return float(cell.replace(",", "."))
-    return (
-        folded(cell).removesuffix(".")
-        if len(cell) > 2 or cell.lower() in ("no", "ok", "on")
-        else cell
-    )
+    is_word = len(cell) > 2 or cell.lower() in ("no", "ok", "on")
+    return folded(cell).removesuffix(".") if is_word else cell

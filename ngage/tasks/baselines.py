@@ -1,11 +1,11 @@
 """Simple models of rows with targets, to set beside a network. All is in standardised units."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ngage.data.one_hot import blocks
+from ngage.data.one_hot import blocks, carried_forward
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
 
@@ -29,14 +29,14 @@ class Baselines(NamedTuple):
     def fit(cls, task: "Supervised", end: int) -> "Baselines":
         """To the rows before `end`."""
         targets = task.rows.targets[:end]
-        rows, season = np.flatnonzero(~np.isnan(targets[:, 0])), 0
-        model = cls(targets[rows].mean(axis=0), np.empty(0), (), season)
-        if task.is_series:
-            season = _season(model._past(task)[:end])
-            lags = {*range(2, min(_MOST_LAGS, end // 10) + 1), season, season + 1}
-            model = model._replace(lags=tuple(sorted(lags)), season=season)
-            rows = rows[min(max(lags), len(rows) // 2) :][::-1]  # the latest matter most
-        return model._replace(linear=model._fit_linear(task, rows))
+        rows = np.flatnonzero(~np.isnan(targets[:, 0]))
+        mean = targets[rows].mean(axis=0)
+        if not task.is_series:
+            return cls(mean, _fit_linear(task, rows, ()), (), 0)
+        season = _season(_past(task)[:end])
+        lags = tuple(sorted({*range(2, min(_MOST_LAGS, end // 10) + 1), season, season + 1}))
+        rows = rows[min(max(lags), len(rows) // 2) :][::-1]  # the latest matter most
+        return cls(mean, _fit_linear(task, rows, lags), lags, season)
 
     @classmethod
     def of(cls, extras: Mapping[str, Any], task: "Supervised") -> "Baselines | None":
@@ -49,63 +49,62 @@ class Baselines(NamedTuple):
             features = task.inputs + len(lags) * task.outputs + 1
             if not all(0 <= lag <= _LONGEST_SEASON + 1 for lag in (season, *lags)):
                 raise ValueError("a lag is out of range")
-            return cls(
-                mean.reshape(task.outputs), linear.reshape(features, task.outputs), lags, season
-            )
+            linear = linear.reshape(features, task.outputs)
+            return cls(mean.reshape(task.outputs), linear, lags, season)
         except (LookupError, TypeError, ValueError) as error:
             raise NgageError(f'"baselines" of the network is damaged: {error!s:.100}') from None
 
     def to_extras(self) -> dict[str, Any]:
-        return {
-            "baselines": {key: np.array(value).tolist() for key, value in self._asdict().items()}
-        }
+        entry = {key: np.array(value).tolist() for key, value in self._asdict().items()}
+        return {"baselines": entry}
 
     def outputs(self, task: "Supervised", rows: Integers) -> dict[str, Floats]:
         """Each baseline's, by its name."""
         constant = "majority class" if all(t.categories for t in task.targets) else "mean"
-        found, past = {constant: np.tile(self.mean, (len(rows), 1))}, self._past(task)
-        parts = (self._features(task, past, rows[part]) for part in blocks(len(rows), task.inputs))
-        linear = np.concatenate([part @ self.linear[:-1] for part in parts]) + self.linear[-1]
+        found = {constant: np.tile(self.mean, (len(rows), 1))}
+        parts = [part @ self.linear[:-1] for part in _features(task, rows, self.lags)]
+        linear = np.concatenate(parts) + self.linear[-1]
         if not self.season:
             return found | {"linear model": linear}
-        # Labels are not known for the row before, so the constant stands in for them.
-        last, seasonal = (
-            np.where(task.fed_back, _lagged(past, rows, lag), self.mean) for lag in (1, self.season)
-        )
-        linear += self._start(task, past, rows)
-        return found | {"no change": last, "last season": seasonal, "linear autoregression": linear}
+        for name, lag in ("no change", 1), ("last season", self.season):
+            # Labels are not known for the row before, so the constant stands in for them.
+            found[name] = np.where(task.fed_back, _lagged(_past(task), rows, lag), self.mean)
+        return found | {"linear autoregression": linear + _start(task, rows)}
 
-    def _past(self, task: "Supervised") -> Floats:
-        """The targets that later rows may use, each gap filled with the last that is known."""
-        targets = task.rows.targets
-        if not task.is_series:
-            return targets
-        known = np.where(np.isnan(targets[:, 0]), 0, np.arange(len(targets)))
-        return np.asarray(np.nan_to_num(targets[np.maximum.accumulate(known)]) * task.fed_back)
 
-    def _start(self, task: "Supervised", past: Floats, rows: Integers) -> Floats | float:
-        """A series' model gives the change, so that its penalty draws it towards no change."""
-        return _lagged(past, rows, 1) if self.season and not task.classes else 0.0
+def _past(task: "Supervised") -> Floats:
+    """The targets that later rows may use, each gap filled with the last that is known."""
+    return np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.fed_back
 
-    def _features(self, task: "Supervised", past: Floats, rows: Integers) -> Floats:
-        return np.hstack([task.rows.inputs[rows], *(_lagged(past, rows, lag) for lag in self.lags)])
 
-    def _fit_linear(self, task: "Supervised", rows: Integers) -> Floats:
-        from scipy import sparse
+def _start(task: "Supervised", rows: Integers) -> Floats | float:
+    """A series' model gives the change, so that its penalty draws it towards no change."""
+    return _lagged(_past(task), rows, 1) if task.is_series and not task.classes else 0.0
 
-        past, parts, usual, count = self._past(task), list[Any](), np.empty(0), 0
-        for part in blocks(len(rows), task.inputs):
-            features = self._features(task, past, rows[part])
-            usual = usual if parts else np.median(features, axis=0)  # makes one-hot sparse
-            parts.append(sparse.csr_array(np.c_[features - usual, np.ones(len(features))]))
-            if (count := count + parts[-1].nnz) > _MOST_VALUES:
-                break
-        design = sparse.vstack(parts)
-        rows = rows[: design.shape[0]]
-        wanted = task.rows.targets[rows] - self._start(task, past, rows)
-        weights = (_logistic if task.classes else _ridge)(design, wanted)
-        weights[-1] -= usual @ weights[:-1]
-        return weights
+
+def _features(task: "Supervised", rows: Integers, lags: tuple[int, ...]) -> Iterator[Floats]:
+    """The inputs and the lagged targets, a block of rows at a time."""
+    past = _past(task) if lags else task.rows.targets
+    for part in (rows[block] for block in blocks(len(rows), task.inputs)):
+        yield np.hstack([task.rows.inputs[part], *(_lagged(past, part, lag) for lag in lags)])
+
+
+def _fit_linear(task: "Supervised", rows: Integers, lags: tuple[int, ...]) -> Floats:
+    from scipy import sparse
+
+    parts: list[Any] = []
+    for features in _features(task, rows, lags):
+        if not parts:
+            usual = np.median(features, axis=0)  # taking it away makes one-hot sparse
+        parts.append(sparse.csr_array(np.c_[features - usual, np.ones(len(features))]))
+        if sum(part.nnz for part in parts) > _MOST_VALUES:
+            break
+    design = sparse.vstack(parts)
+    rows = rows[: design.shape[0]]
+    wanted = task.rows.targets[rows] - _start(task, rows)
+    weights = (_logistic if task.classes else _ridge)(design, wanted)
+    weights[-1] -= usual @ weights[:-1]
+    return weights
 
 
 def _lagged(past: Floats, rows: Integers, lag: int) -> Floats:

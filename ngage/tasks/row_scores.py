@@ -19,10 +19,8 @@ def assess_outputs(
     called: str,
 ) -> Assessment:
     """With several targets, the score is the mean of theirs. The rows are `called` something."""
-    where, pairs = (
-        f"on the {len(truth):,} {called}",
-        list(zip(targets, spans(targets), strict=True)),
-    )
+    where = f"on the {len(truth):,} {called}"
+    pairs = list(zip(targets, spans(targets), strict=True))
     if not all(target.categories or np.ptp(truth[:, span], axis=0).any() for target, span in pairs):
         return Assessment(summary=f"no R², as the targets do not vary {where}")
 
@@ -37,14 +35,14 @@ def assess_outputs(
         summary = f"a mean of {_mean(own, groups).value:.4f} {where}: {listed}"
     others = {name: _mean(scores(given), groups) for name, given in baselines.items()}
     found = Assessment(summary=summary).beside(_mean(own, groups), others)
-    recall = {
-        f"{target.name}=" * (len(targets) > 1) + label: float(1 - score.losses[members].mean())
-        for (target, span), score in zip(pairs, own, strict=True)
-        for label, members in zip(target.categories or (), truth[:, span].T > 0, strict=False)
-        if members.any()
-    }
+    recall = {}
+    for (target, span), score in zip(pairs, own, strict=True):
+        prefix = f"{target.name}=" if len(targets) > 1 else ""
+        for label, members in zip(target.categories or (), truth[:, span].T > 0, strict=False):
+            if members.any():
+                recall[prefix + label] = float(1 - score.losses[members].mean())
     line = "\nrecall by class: " + ", ".join(f"{k} {share:.2f}" for k, share in recall.items())
-    return replace(found, summary=found.summary + line * bool(recall), recall=recall)
+    return replace(found, summary=found.summary + (line if recall else ""), recall=recall)
 
 
 def _score(outputs: Floats, truth: Floats, target: Column) -> Score:

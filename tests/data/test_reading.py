@@ -98,7 +98,7 @@ def test_cells_are_those_that_were_written_or_else_an_error_says_where(rows, del
     except NgageError as error:
         found, due = "quotation" in str(error), any("\n" in cell for row in rows for cell in row)
     else:
-        found = list(zip(*map(sheet.text, range(3)), strict=True))
+        found = list(zip(*(cells.text() for cells in sheet.columns[:3]), strict=True))
         due = [tuple(cell.strip() for cell in row) for row in rows[1:]]
     assert found == due
 
@@ -107,7 +107,7 @@ def test_cells_are_those_that_were_written_or_else_an_error_says_where(rows, del
 def test_numbers_have_the_bits_that_python_reads(values, mark):
     cells = [repr(value).replace(".", mark) for value in [0.5, *values]]
     sheet = read_sheet(write({"x": cells, "y": cells}, delimiter=";"))
-    assert read_numbers(sheet, 0).checked(sheet, 0).tolist() == [0.5, *values]
+    assert read_numbers(sheet.columns[0]).checked().tolist() == [0.5, *values]
 
 
 @pytest.mark.parametrize("last", [",45,90", "All,45,90", "Subtotal,1,2", "Mean,4,9\nStd dev,3,6"])
@@ -131,7 +131,7 @@ def test_a_stray_quote_swallows_no_rows():
 
 def test_a_cell_may_have_several_lines():
     sheet = read_sheet(saved('x,note,y\n1,"one,\ntwo, three, four",2\n3,,4\n'))
-    assert sheet.text(1).to_list() == ["one,\ntwo, three, four", ""]
+    assert sheet.columns[1].text().to_list() == ["one,\ntwo, three, four", ""]
 
 
 @pytest.mark.parametrize(

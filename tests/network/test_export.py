@@ -228,7 +228,7 @@ def test_python_reads_cells_as_ngage_does():
         with Path("new.csv").open("w", newline="") as file:
             csv.writer(file).writerows([records[0], *(record.values() for record in records)])
         sheet = read_sheet("new.csv")
-        expected = read_numbers(sheet, 0).checked(sheet, 0)
+        expected = read_numbers(sheet.columns[0]).checked()
         assert code["_encoded"](records, code["COLUMNS"])[:, 0].tolist() == expected.tolist()
     with pytest.raises(ValueError, match=r"could be 1\.234 or 1234"):
         code["predict"]([{number: "1,234", "colour": "Red"}])

@@ -23,26 +23,21 @@ def array_task(
     """
     rows, classes = len(inputs), bool(targets[0].categories)
     columns = tuple(map(Column, names or [""] * inputs.shape[1]))
-    strata = splitting.Strata(
-        answers[:, 0].astype(int) if classes else np.zeros(rows, int), np.arange(rows)
-    )
     held, outputs = np.zeros(rows, bool), one_hot(answers, targets)
-    order, training, validation, _ = splitting.part(strata, seed, held)
+    parts = splitting.Strata.of(targets, answers, np.arange(rows)).part(seed, held)
     scaling = Scaling(fit_scale(inputs, columns), None if classes else fit_scale(answers, targets))
     wanted = scaling.outputs.standardise(outputs) if scaling.outputs else outputs
     task = Supervised(
         "arrays",
-        Rows(scaling.inward(inputs)[order], wanted[order]),
-        training=training,
-        validation=validation,
+        Rows(scaling.inward(inputs)[parts.order], wanted[parts.order]),
+        training=parts.training,
+        validation=parts.validation,
         classes=classes,
     )
     task.extras = scaling.to_extras() | {"sequence": False}
     if names:
-        hashes = splitting.row_hashes([np.hstack([inputs, outputs])], 1)
-        header, split = (
-            (*names, *(t.name for t in targets)),
-            splitting.record(seed, hashes, held, Split(context=1)),
-        )
-        task.extras |= TableEncoding(header, columns, tuple(targets), False, split).to_extras()
+        header = (*names, *(target.name for target in targets))
+        encoding = TableEncoding(header, columns, tuple(targets), False, Split(context=1))
+        hashes = splitting.row_hashes(encoding, inputs, answers)
+        task.extras |= splitting.recorded(encoding, seed, hashes, held).to_extras()
     return task

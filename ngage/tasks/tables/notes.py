@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ngage.data.preparation import Prepared
-from ngage.data.sheet import Sheet
+from ngage.data.sheet import Sheet, mention
 from ngage.errors import listing
-from ngage.network import Floats
+from ngage.network import Floats, Integers
 from ngage.network.table_encoding import Column
 
 _SHOWN = 8  # categories of one column
@@ -16,41 +16,37 @@ _TELLING = 0.02  # of a constant's error: a column that leaves less gives the ta
 
 
 def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
-    encoding, (order, training, validation, _) = prepared.encoding, prepared.parts
+    encoding, parts = prepared.encoding, prepared.parts
+    training, validation, held = np.split(parts.order, [parts.training, parts.validation])
     inputs = [_named(column) for column in encoding.present]
     inputs += [f"{target.name} one row earlier" for target in encoding.previous]
     jobs = " and ".join(map(_job, encoding.targets))
     yield f"{jobs + ', from' if jobs else 'a map of'} {', '.join(inputs)}"
     time = " and ".join(f"'{column.name}'" for column in encoding.time or ())
     ordered = f", in order of time by {time}" if time else ", in the file's order"
-    yield (
-        f"rows{ordered * encoding.sequence}: {training:,} for training, "
-        f"{validation - training:,} for validation, {len(order) - validation:,} held out"
-    )
+    sizes = f"{len(training):,} for training, {len(validation):,} for validation"
+    yield f"rows{ordered if encoding.sequence else ''}: {sizes}, {len(held):,} held out"
     for target, answers in zip(encoding.targets, prepared.targets.T, strict=True):
         for place, label in enumerate(target.categories or ()):
-            rows = np.flatnonzero(members := answers == place)
-            where = sheet.mention(rows)
-            if len(rows) and not members[order[:training]].any():
+            rows = sheet.rows[answers == place]
+            where = mention(rows)
+            if len(rows) and place not in answers[training]:
                 yield f"no training row has the class '{label}' of {where}: it is only scored"
             elif len(rows) == 1:
                 yield f"the class '{label}' is only in {where}: it is learned, not scored"
-        parts = np.split(order[:validation], [training])
-        learned, tried = (rows[~np.isnan(answers[rows])][:_MOST_TRIED] for rows in parts)
+        learned = training[~np.isnan(answers[training])][:_MOST_TRIED]
+        tried = validation[~np.isnan(answers[validation])][:_MOST_TRIED]
         if len(tried) < _FEWEST_TRIED or len(encoding.columns) == 1:
             continue
         for column, values in zip(encoding.present, prepared.inputs.T, strict=False):
-            if _gives_away(
-                values[learned], answers[learned], values[tried], answers[tried], target
-            ):
-                yield (
-                    f"'{column.name}' alone gives '{target.name}' away; if it will not be known "
-                    f"when you predict, --exclude it"
-                )
+            if _gives_away(values, answers, target, learned, tried):
+                advice = "if it will not be known when you predict, --exclude it"
+                yield f"'{column.name}' alone gives '{target.name}' away; {advice}"
 
 
-def _gives_away(x: Floats, y: Floats, new_x: Floats, new_y: Floats, target: Column) -> bool:
+def _gives_away(x: Floats, y: Floats, target: Column, old: Integers, new: Integers) -> bool:
     """Whether the rows with the nearest values of one column predict new rows almost perfectly."""
+    x, y, new_x, new_y = x[old], y[old], x[new], y[new]
     # A value that is missing for one class alone tells as much as any.
     below = np.nan_to_num(x).min() - np.ptp(np.nan_to_num(x)) - 1
     x, new_x = np.nan_to_num(x, nan=below), np.nan_to_num(new_x, nan=below)
@@ -72,8 +68,5 @@ def _job(target: Column) -> str:
 
 
 def _named(column: Column) -> str:
-    if not column.categories:
-        return column.name
-    return (
-        f"{column.name} (one-hot: {listing([c or 'missing' for c in column.categories], _SHOWN)})"
-    )
+    labels = [label or "missing" for label in column.categories or ()]
+    return f"{column.name} (one-hot: {listing(labels, _SHOWN)})" if labels else column.name

@@ -1,5 +1,6 @@
 """A table as a task: regression, classification, a time series or a map."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from ngage.data.answers import table_outputs
-from ngage.data.encoding import carried_forward
-from ngage.data.one_hot import OneHotRows, one_hot
+from ngage.data.one_hot import OneHotRows, carried_forward, complete, one_hot
 from ngage.data.preparation import Prepared, prepare_again, prepare_new
 from ngage.data.reading import read_sheet
-from ngage.data.selection import Wishes
+from ngage.data.selection import NAMING_OPTIONS, Wishes
 from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network
 from ngage.network.cells import folded
@@ -37,22 +37,20 @@ class _Table(Task):
     remarks: tuple[str, ...] = ()
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        encoding, (order, _, used, _) = self.prepared.encoding, self.prepared.parts
-        warm = min(_WARM_UP, -(-len(order) // 4)) * (
-            encoding.sequence and not self.prepared.is_known
-        )
+        encoding, is_known = self.prepared.encoding, self.prepared.is_known
+        rows, used = len(self.prepared.inputs), self.prepared.parts.validation
+        warm = min(_WARM_UP, math.ceil(rows / 4)) if encoding.sequence and not is_known else 0
         found = Assessment(summary="no held-out score: the network has used these rows")
-        if (first := max(used, warm)) < len(order):
+        if (first := max(used, warm)) < rows:
             found = self.assess_rows(network, first, "held-out rows")
         lines = [found.summary]
-        if used and not self.prepared.is_known:
+        if used and not is_known:
             overall, *beside = self.assess_rows(network, warm, "rows").summary.split("\n")
             lines.append(f"{overall}, of which the network has used {max(0, used - warm):,}")
-            lines += beside * (found.held_out is None)
+            lines += beside if found.held_out is None else []
         if warm > used:
-            lines.append(
-                f"the first {counted(warm, 'row')} only warm the state up, and are not scored"
-            )
+            opening = counted(warm, "row")
+            lines.append(f"the first {opening} only warm the state up, and are not scored")
         if names := " and ".join(f"'{target.name}'" for target in encoding.previous):
             lines.append(f"one step ahead: each prediction uses the true previous value of {names}")
         return replace(found, summary="\n".join([*lines, *self.remarks]))
@@ -80,25 +78,23 @@ class _SupervisedTable(_Table, Supervised):
         return scale.standardise(outputs) if scale else outputs
 
     def _outputs(self, network: Network, first: int) -> Floats:
-        encoding, scaling, inputs, _, (order, *_), _ = self.prepared
-        scaled = Network(network.topology, network.weights, scaling.to_extras())
-        if encoding.sequence:
-            return table_outputs(scaled, encoding, inputs)[first:]
-        return table_outputs(scaled, encoding, inputs[order[first:]])
+        table = self.prepared
+        scaled = Network(network.topology, network.weights, table.scaling.to_extras())
+        if table.encoding.sequence:
+            return table_outputs(scaled, table.encoding, table.inputs)[first:]
+        return table_outputs(scaled, table.encoding, table.inputs[table.parts.order[first:]])
 
     def _plotted(self, network: Network, first: int) -> dict[str, Predictions]:
-        outputs, truth = (
-            self._outputs(network, first),
-            self.prepared.targets[self.prepared.parts.order[first:]],
-        )
-        rows, found = np.flatnonzero(~np.isnan(truth).any(axis=1)), {}
+        outputs = self._outputs(network, first)
+        truth = self.prepared.targets[self.prepared.parts.order[first:]]
+        rows, found = np.flatnonzero(complete(truth)), {}
         for target, span, each in zip(self.targets, spans(self.targets), truth.T, strict=True):
             if target.categories:
                 counts = np.zeros((target.width, target.width))
                 np.add.at(counts, (each[rows].astype(int), outputs[rows, span].argmax(axis=1)), 1)
                 found[target.name] = Predictions(target.categories, counts)
             else:
-                shown = rows[:: -(-len(rows) // _MOST_PLOTTED) or 1]
+                shown = rows[:: math.ceil(len(rows) / _MOST_PLOTTED) or 1]
                 found[target.name] = Predictions((), np.c_[each[shown], outputs[shown, span]])
         return found
 
@@ -136,7 +132,7 @@ def table_task(source: object, options: TaskOptions) -> Task:
 
 def _wishes(options: TaskOptions) -> Wishes:
     given: dict[str, Any] = {}
-    for option in ("target", "exclude", "keep"):
+    for option in NAMING_OPTIONS:
         value = getattr(options, option)
         names = () if value is None else (value,) if isinstance(value, str) else value
         if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
@@ -146,9 +142,8 @@ def _wishes(options: TaskOptions) -> Wishes:
 
 
 def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
-    targets, inputs = (
-        {folded(c.name) for c in each} for each in (encoding.targets, encoding.present)
-    )
+    targets = {folded(target.name) for target in encoding.targets}
+    inputs = {folded(column.name) for column in encoding.present}
     names = " and ".join(f"'{target.name}'" for target in encoding.targets)
     jobs = {"classification" if target.categories else "regression" for target in encoding.targets}
     conflicts = {
@@ -158,35 +153,32 @@ def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
         "job": wishes.job and {wishes.job} != jobs,
         "sequence": wishes.sequence and not encoding.sequence,
     }
-    for option in filter(conflicts.__getitem__, conflicts):
+    if option := next((option for option in conflicts if conflicts[option]), None):
         job = f"predicts {names}" if names else "is a map"
-        raise NgageError(
-            f"the network {job} as it learned to; leave out --{option}, or evolve a new one"
-        )
+        cure = f"leave out --{option}, or evolve a new one"
+        raise NgageError(f"the network {job} as it learned to; {cure}")
 
 
 def _task(name: str, prepared: Prepared) -> _Table:
-    encoding, scaling, values, answers, (order, training, validation, groups), _ = prepared
-    values = values[order]
+    encoding, scaling, parts = prepared.encoding, prepared.scaling, prepared.parts
+    values = prepared.inputs[parts.order]
     for previous in values.T[len(encoding.present) :]:  # while it learns, for speed
         previous[:] = carried_forward(previous)
     lazy = OneHotRows(values, encoding.columns, scaling.inputs)
     inputs = lazy if np.prod(lazy.shape) > MOST_DENSE else lazy[:]
     if not encoding.targets:
-        return _SomTable(name, inputs, training=training, validation=validation)
-    targets = one_hot(answers[order], encoding.targets)
+        return _SomTable(name, inputs, training=parts.training, validation=parts.validation)
+    targets = one_hot(prepared.targets[parts.order], encoding.targets)
     targets = scaling.outputs.standardise(targets) if scaling.outputs else targets
-    targets[np.isnan(targets).any(axis=1)] = np.nan
+    targets[~complete(targets)] = np.nan
     task = _SupervisedTable(
         name,
         Rows(inputs, targets),
-        training=training,
-        validation=validation,
+        training=parts.training,
+        validation=parts.validation,
         classes=len(encoding.targets) == 1 and bool(encoding.targets[0].categories),
         sequence=encoding.sequence,
     )
-    task.targets, task.groups = encoding.targets, groups
-    task.fed_back = np.repeat(
-        [t in encoding.previous for t in task.targets], [t.width for t in task.targets]
-    )
+    task.targets, task.groups = encoding.targets, parts.groups
+    task.fed_back = np.array([t in encoding.previous for t in task.targets for _ in range(t.width)])
     return task
