@@ -31,7 +31,9 @@ class Grid(NamedTuple):
         return stripped(self.cells[:, column][rows])
 
     def rows_like(self, cells: Row) -> Integers:
-        rows = np.flatnonzero(stripped(self.cells[:, 0]) == cells[0])
+        lead = self.cells[:, 0]  # to search it is quicker than to strip it
+        likely = lead.str.contains(cells[0], literal=True) if cells[0] else stripped(lead) == ""
+        rows = likely.fill_null(True).arg_true().to_numpy().astype(int)
         for column, cell in enumerate(cells):
             if len(rows):
                 rows = rows[(self.text(rows, column) == cell).to_numpy()]

@@ -83,7 +83,7 @@ def mention(numbers: Integers, most: int = 3) -> str:
 
 
 def stripped(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).str.strip_chars().fill_null("")
+    return pl.select(pl.lit(cells).cast(pl.String).str.strip_chars().fill_null("")).to_series()
 
 
 def plain_numbers(text: pl.Series) -> Floats:

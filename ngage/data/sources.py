@@ -7,6 +7,7 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ngage.storage import as_text
 
 MAX_FILE_BYTES = 500_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
-_PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKED: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_PACKED)
 _TOO_LARGE = f"the file is past the limit of {MAX_FILE_BYTES:,} bytes"
 
@@ -42,8 +43,11 @@ def read_text(path: Path) -> tuple[str, list[str]]:
 
 
 def _from_text(path: Path) -> str:
-    with _PACKED.get(path.suffix.lower(), open)(path, "rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+    if opener := _PACKED.get(path.suffix.lower()):
+        with opener(path) as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    else:
+        data = path.read_bytes()
     if len(data) > MAX_FILE_BYTES:
         raise NgageError(_TOO_LARGE)
     return as_text(data) if data else ""

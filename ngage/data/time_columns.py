@@ -50,10 +50,10 @@ class Times(NamedTuple):
 
 def is_date_column(cells: Cells) -> bool:
     """Numbers are dates only if the name says so too, as an amount may be 20201026."""
-    opening, named = cells.text(_OPENING), _DATE.fullmatch(_words(cells))
+    opening, named = cells.text(_OPENING).to_list(), _DATE.fullmatch(_words(cells))
     if named and not named[1]:  # the name says nothing else
         return True
-    if 2 * sum(bool(as_number(cell)) for cell in opening) <= (opening != "").sum():
+    if 2 * sum(bool(as_number(cell)) for cell in opening) <= len(opening) - opening.count(""):
         return holds_dates(cells.text(_DATES_TRIED))
     return bool(named) and (holds_dates(cells.text(_DATES_TRIED)) or _is_unix(_numbers(cells)[0]))
 
