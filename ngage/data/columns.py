@@ -30,10 +30,10 @@ class UselessError(Exception):
 def read_target(cells: Cells, job: str | None) -> tuple[Column, Floats]:
     """The target, and for each row its number or the place of its class; NaN if it has none."""
     if job == REGRESSION:
-        return Column(cells.name), read_numbers(cells).checked()
+        return _numeric(cells, read_numbers(cells).checked())
     values = _quantities(cells, strict=not job)
     if values is not None and not job and not _are_codes(values):
-        return _numeric(cells, values), values
+        return _numeric(cells, values)
     text = cells.text()
     missing = list(filter(is_missing if values is None else is_missing_number, text.unique()))
     labels = categories(text.filter(~text.is_in(missing)))
@@ -62,7 +62,7 @@ def read_input(cells: Cells, *, keep: bool) -> tuple[Column, Floats]:
         whole = (unnamed or _INDEX.fullmatch(name)) and not (values % 1).any()
         if whole and not keep and len(np.unique(values)) == len(values):
             raise UselessError("ids")
-        return _numeric(cells, values), values
+        return _numeric(cells, values)
     text = cells.text()
     # Spellings of one category are few, so a count of them spares reading every id.
     labels = categories(text) if text.n_unique() <= 10 * MAX_CATEGORIES else None
@@ -70,7 +70,7 @@ def read_input(cells: Cells, *, keep: bool) -> tuple[Column, Floats]:
         if not keep:
             raise UselessError("ids or free text")
         if is_id and (values := _quantities(cells)) is not None:
-            return Column(name), values
+            return _numeric(cells, values)
         if labels is None or len(labels) > MAX_CATEGORIES:
             raise sheet.error(f"'{name}' is past the limit of {MAX_CATEGORIES:,} categories")
     return Column(name, labels), codes_of(text, labels)
@@ -90,10 +90,11 @@ def categories(text: pl.Series) -> tuple[str, ...]:
     return tuple(spellings[k] for k in sorted(spellings, key=lambda k: (isinstance(k, str), k)))
 
 
-def _numeric(cells: Cells, values: Floats) -> Column:
+def _numeric(cells: Cells, values: Floats) -> tuple[Column, Floats]:
+    """In the unit of the first cell that has a value."""
     first = int(np.isnan(values).argmin())
     number = as_quantity(cells.text(first + 1)[first])
-    return Column(cells.name, unit=number.unit if number and number.unit else None)
+    return Column(cells.name, unit=number.unit if number and number.unit else None), values
 
 
 def _quantities(cells: Cells, *, strict: bool = True) -> Floats | None:

@@ -176,3 +176,12 @@ def test_many_categories_take_little_memory():
     accuracy, kilobytes, *_ = subprocess.check_output([sys.executable, "-c", program]).split()
     assert float(accuracy) > 0.99
     assert int(kilobytes) * 1024 < 500e6
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("y", {"job": "regression"}), ("id", {"keep": "id"})]
+)
+def test_a_unit_is_learned_whatever_the_options(name, options):
+    network = evolve(BASE | {name: [f"{z} lb" for z in Z]}, **options).network
+    with pytest.raises(NgageError, match=f"column '{name}'.*the network learned, lb"):
+        task_of(write(BASE | {name: [f"{z} kg" for z in Z]}, "kg.csv"), network=network)
