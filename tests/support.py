@@ -81,7 +81,12 @@ def command(capsys, *arguments):
     return end.value.code, *capsys.readouterr()
 
 
-ACTIVATIONS = {
+def numpy_form(activation):
+    return lambda x: eval(activation.facts.numpy, {"np": np, "x": x})
+
+
+# Where an activation has no second definition here, its kernel is compared with its formula.
+ACTIVATIONS = {each.value: numpy_form(each) for each in Activation} | {
     "linear": lambda x: x,
     "logistic": lambda x: 1 / (1 + math.exp(-x)) if x > -700 else 0.0,
     "tanh": math.tanh,

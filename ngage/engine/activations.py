@@ -3,9 +3,11 @@
 from ngage.engine.elementary import at_least, between, exp, exp_parts, log
 from ngage.engine.jit import inlined
 from ngage.engine.simd import Rows, Vector, filled, floor, multiply_add, where
+from ngage.network import Activation
 
-NAMES = ("linear", "logistic", "tanh", "relu", "step", "floor", "clamp")
-LINEAR, LOGISTIC, TANH, RELU, STEP, FLOOR, CLAMP = range(len(NAMES))
+# A code is a place in `Activation`. One that is missing here fails the import.
+LINEAR, LOGISTIC, TANH, RELU, STEP, FLOOR, CLAMP = range(len(Activation))
+CODES = {activation: code for code, activation in enumerate(Activation)}
 
 
 @inlined

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.engine.activations import LOGISTIC, NAMES, STEP
+from ngage.engine.activations import CODES, LOGISTIC, STEP
 from ngage.engine.per_topology import per_topology
 from ngage.engine.tiles import tile_sizes
 from ngage.network import Floats, Source, Term, Topology
@@ -76,10 +76,10 @@ def _lay_out(topology: Topology, lanes: int, decisions: bool) -> Program:
     alike: dict[tuple[int, tuple[Term, ...]], list[int]] = defaultdict(list)
     for index, neuron in enumerate(neurons):
         if neuron.activation:
-            code = NAMES.index(neuron.activation)
-            alike[
-                STEP if code == LOGISTIC and index in deciders else code, tuple(terms[index])
-            ].append(index)
+            code = CODES[neuron.activation]
+            if code == LOGISTIC and index in deciders:
+                code = STEP
+            alike[code, tuple(terms[index])].append(index)
     order = [*topology.inputs, *(index for members in alike.values() for index in members)]
     rows = {neuron: row for row, neuron in enumerate(order)}
 

@@ -74,7 +74,7 @@ def _neurons(
     bias: float | Weight = _DEFAULT_WEIGHT,
     initial: float | None = None,
 ) -> Sources:
-    start = activation.at_zero if initial is None else initial
+    start = activation.facts.at_zero if initial is None else initial
     count = whole(n, "a number of neurons", 0)
     return shop.make_neurons(site, count, activation, _as_weight(bias), start)
 

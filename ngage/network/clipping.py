@@ -4,19 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ngage.network.activations import Activation
 from ngage.network.network import Network
-from ngage.network.topology import Activation, Connection, Neuron, Source, Topology
+from ngage.network.topology import Connection, Neuron, Source, Topology
 from ngage.network.weights import WeightKind, WeightSpec
 
 Bounds = tuple[float, float]
-
-_RANGES: dict[Activation | None, Bounds] = {
-    Activation.TANH: (-1, 1),
-    Activation.LOGISTIC: (0, 1),
-    Activation.STEP: (0, 1),
-    Activation.CLAMP: (0, 1),
-    Activation.RELU: (0, math.inf),
-}
 _ANY = (-math.inf, math.inf)
 
 
@@ -74,7 +67,7 @@ def _range(topology: Topology, neuron: int) -> Bounds:
     activation, bias, _ = topology.neurons[neuron]
     specs = topology.specs
     if activation is not Activation.LINEAR or specs[bias].kind is not WeightKind.FIXED:
-        return _RANGES.get(activation, _ANY)
+        return _bounds(activation)
     least = most = specs[bias].low
     for _, ((source, delay), *others), weight in (
         one for one in topology.connections if one.target == neuron
@@ -82,6 +75,10 @@ def _range(topology: Topology, neuron: int) -> Bounds:
         if others or delay or specs[weight].kind is not WeightKind.FIXED:
             return _ANY
         if value := specs[weight].low:
-            ends = [value * end for end in _RANGES.get(topology.neurons[source].activation, _ANY)]
+            ends = [value * end for end in _bounds(topology.neurons[source].activation)]
             least, most = least + min(ends), most + max(ends)
     return least, most
+
+
+def _bounds(activation: Activation | None) -> Bounds:
+    return activation.facts.bounds if activation else _ANY

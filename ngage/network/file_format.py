@@ -9,11 +9,12 @@ from typing import Any
 
 from ngage.errors import NgageError
 from ngage.network import fields
+from ngage.network.activations import Activation
 from ngage.network.fields import field, listed, number, one_of, version, whole
 from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import TableEncoding
-from ngage.network.topology import Activation, Connection, Neuron, Source, Topology
+from ngage.network.topology import Connection, Neuron, Source, Topology
 from ngage.network.weights import Floats, WeightKind, WeightSpec
 
 FORMAT = "ngage-network"

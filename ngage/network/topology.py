@@ -1,26 +1,12 @@
 """The shape of a network: everything but the values of its weights."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from ngage.errors import counted
+from ngage.network.activations import Activation
 from ngage.network.weights import WeightSpec
-
-
-class Activation(StrEnum):
-    LINEAR = "linear"
-    LOGISTIC = "logistic"
-    TANH = "tanh"
-    RELU = "relu"
-    STEP = "step"
-    FLOOR = "floor"
-    CLAMP = "clamp"
-
-    @property
-    def at_zero(self) -> float:
-        return 0.5 if self is Activation.LOGISTIC else 0.0
 
 
 class Neuron(NamedTuple):

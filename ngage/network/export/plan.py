@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ngage.network.activations import Activation
 from ngage.network.graphs import reachable
 from ngage.network.network import Network
-from ngage.network.topology import Activation, Connection, Topology
+from ngage.network.topology import Connection, Topology
 from ngage.network.weights import Floats
 
 ONE = -1

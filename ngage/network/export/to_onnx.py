@@ -9,22 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from ngage.network.activations import Activation
 from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
 from ngage.network.export.plan import ONE, Layer, Places, Plan
 from ngage.network.network import Network
 from ngage.network.table_encoding import TableEncoding
-from ngage.network.topology import Activation, Topology
+from ngage.network.topology import Topology
 from ngage.version import __version__
 
 # Of 2021, so that old runtimes load it. No newer operator is needed.
 _OPSET, _IR_VERSION = 14, 7
-_OPERATORS = {
-    Activation.LOGISTIC: "Sigmoid",
-    Activation.TANH: "Tanh",
-    Activation.RELU: "Relu",
-    Activation.FLOOR: "Floor",
-}
 
 
 def render(network: Network) -> bytes:
@@ -155,9 +150,7 @@ class _Step:
         self._first_past = len(topology.neurons)
         self._homes: dict[int, tuple[str, int]] = {}  # a place's matrix and column
         self._widths = {past: sum(plan.depths)}
-        self._has_jumps = any(
-            layer.activation in (Activation.STEP, Activation.FLOOR) for layer in plan.layers
-        )
+        self._has_jumps = not all(layer.activation.has_slope for layer in plan.layers)
         self._settle(topology.inputs, rows)
         for layer in plan.layers:
             self._settle(layer.neurons, self._activated(layer.activation, self._total(layer)))
@@ -213,15 +206,8 @@ class _Step:
 
     def _activated(self, activation: Activation, x: str) -> str:
         add = self._graph.add
-        match activation:
-            case Activation.LINEAR:
-                return x
-            case Activation.CLAMP:
-                return add("Clip", x, 0.0, 1.0)
-            case Activation.STEP:  # Sign would hide a NaN
-                return add("Where", add("Greater", x, 0.0), 1.0, add("Relu", x))
-            case Activation.LOGISTIC if self._has_jumps:
-                # onnxruntime's Sigmoid is 0 below -37, which a step tells from the true 1e-17.
-                power = add("Exp", add("Neg", add("Clip", x, -700.0, 700.0)))
-                return add("Reciprocal", add("Add", power, 1.0))
-        return add(_OPERATORS[activation], x)
+        if activation is Activation.LOGISTIC and self._has_jumps:
+            # onnxruntime's Sigmoid is 0 below -37, which a step tells from the true 1e-17.
+            power = add("Exp", add("Neg", add("Clip", x, -700.0, 700.0)))
+            return add("Reciprocal", add("Add", power, 1.0))
+        return activation.facts.onnx(add, x)

@@ -34,7 +34,7 @@ def render(network: Network) -> bytes:
         names=Names.of(network),
         plan=plan,
         cells=inspect.getsource(cells).partition("NamedTuple\n")[2].strip(),
-        activations={layer.activation for layer in plan.layers},
+        activations=sorted({layer.activation for layer in plan.layers}),
     )
     return code.encode()
 
