@@ -6,11 +6,10 @@ from fractions import Fraction
 
 from cfl.proof.overflow import Overflow
 from cfl.proof.sums import longest_delays, units_of
-from cfl.proof.terms import ONE, ZERO, Value, activate, product, total
+from cfl.proof.terms import EXACT_FORMS, ONE, ZERO, Value, product, total
 from cfl.proof.verdict import UndecidedError
 from ngage.network import Activation, Network, Source
 
-_SMOOTH = (Activation.LOGISTIC, Activation.TANH)
 _MAX_CONNECTIONS = 5_000
 _MAX_SLOTS = 200
 _MAX_PLACES = 52
@@ -37,10 +36,10 @@ class Circuit:
 
         self.units = {index: unit for index, unit in units.items() if index in delays}
         for index, unit in self.units.items():
-            if unit.activation in _SMOOTH:
+            if unit.activation not in EXACT_FORMS:
                 raise UndecidedError(
-                    f"neuron {index} is {unit.activation}, and a proof covers only linear, step, "
-                    "relu, clamp and floor neurons"
+                    f"neuron {index} is {unit.activation}, and a proof covers only "
+                    f"{', '.join(EXACT_FORMS)} neurons"
                 )
         self.alphabet = alphabet
         self.inputs = dict(zip(topology.inputs, alphabet, strict=True))
@@ -59,7 +58,7 @@ class Circuit:
         for neuron, (activation, terms) in self.units.items():
             parts = [product(w, [values[s] for s in sources]) for w, sources in terms if w]
             parts.append(noise.get(neuron, ZERO) if noise else ZERO)
-            values[Source(neuron, 0)] = activate(activation, total(parts))
+            values[Source(neuron, 0)] = EXACT_FORMS[activation](total(parts))
         after = [values[Source(neuron, delay - 1)] for neuron, delay in self.slots]
         return after, [values[Source(neuron, 0)] for neuron in self.outputs]
 

@@ -11,14 +11,13 @@ from fractions import Fraction
 import networkx
 
 from cfl.proof.sums import Unit, longest_delays
-from cfl.proof.terms import ONE
-from ngage.network import Activation, Topology
+from cfl.proof.terms import EXACT_FORMS, ONE
+from ngage.network import Topology
 
 OVERFLOW = 2**900
 # Rounding compounds by less than this over 10**12 steps of 10**5 operations, which is 10**17 of
 # 2**-53 each. The limits on neurons, connections and factors allow no more.
 _COMPOUNDING = 2**32
-_UNBOUNDED = (Activation.LINEAR, Activation.RELU, Activation.FLOOR)
 
 
 class Overflow:
@@ -52,7 +51,7 @@ class Overflow:
 
     def _find_groups(self) -> Iterator[set[int]]:
         """Unbounded neurons, alone or with all that share a loop, after those that they read."""
-        growing = [n for n, unit in self._units.items() if unit.activation in _UNBOUNDED]
+        growing = [n for n, unit in self._units.items() if not unit.is_within_one]
         graph = networkx.DiGraph()
         graph.add_nodes_from(growing)
         for neuron in growing:
@@ -62,6 +61,8 @@ class Overflow:
         return (groups.nodes[index]["members"] for index in networkx.topological_sort(groups))
 
     def _may_amplify(self, group: set[int]) -> bool:
+        if any(self._units[neuron].activation not in EXACT_FORMS for neuron in group):
+            return True  # nothing is known of how it grows
         return any(
             sum(
                 abs(weight) if len(term) == 1 else 2  # another factor may be of any size

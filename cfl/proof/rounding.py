@@ -29,7 +29,7 @@ from cfl.proof.terms import (
 )
 from cfl.proof.threshold import Threshold
 from cfl.proof.verdict import Deadline
-from ngage.network import Activation, Source
+from ngage.network import Source
 
 LENGTHS = (10**12, 10**9, 10**7, 10**6, 10**5)
 _ROUNDING = Fraction(1, 2**52)  # twice that of one operation, which covers their compounding
@@ -76,7 +76,7 @@ def _rounding_errors(
     sizes = dict(zip(circuit.slots, slot_sizes, strict=True))
     sizes |= {Source(neuron, 0): ONE for neuron in circuit.inputs}
     errors, inexact = {}, set()
-    for neuron, (activation, terms) in circuit.units.items():
+    for neuron, (_, terms) in circuit.units.items():
         products = [(abs(w), math.prod(sizes[s] for s in sources)) for w, sources in terms]
         size = sum(weight * value for weight, value in products)
         largest = sum(max(weight, ONE) * value for weight, value in products)
@@ -87,7 +87,7 @@ def _rounding_errors(
         places = circuit.places_of_sum(neuron, circuit.places)
         if places > 53 or size * 2 ** int(places) > 2**53:
             inexact.add(neuron)
-        bounded = activation in (Activation.STEP, Activation.CLAMP)
+        bounded = circuit.units[neuron].is_within_one
         sizes[Source(neuron, 0)] = (
             ONE if bounded else Fraction(math.floor(size + errors[neuron]) + 1)
         )

@@ -12,6 +12,10 @@ class Unit(NamedTuple):
     activation: Activation
     terms: list[tuple[Fraction, Term]]  # the bias is the first, a product of nothing
 
+    @property
+    def is_within_one(self) -> bool:
+        return all(abs(end) <= 1 for end in self.activation.facts.bounds)
+
     def without_zeros(self) -> "Unit":
         bias, *others = self.terms
         return self._replace(terms=[bias, *(term for term in others if term[0])])

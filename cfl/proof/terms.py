@@ -1,7 +1,7 @@
 """Exact arithmetic on values that are either rationals or z3 terms, and asking z3 about them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -76,20 +76,18 @@ def evaluate(form: Form, values: Sequence[Value]) -> Value:
     return total(product(weight, [values[index]]) for index, weight in form.items())
 
 
-def activate(activation: Activation, x: Value) -> Value:
-    known = isinstance(x, Fraction)
-    match activation:
-        case Activation.LINEAR:
-            return x
-        case Activation.STEP:
-            return _choice(x > 0, ONE, ZERO)
-        case Activation.RELU:
-            return _choice(x > 0, x, ZERO)
-        case Activation.CLAMP:
-            return _choice(x > 1, ONE, _choice(x > 0, x, ZERO))
-        case Activation.FLOOR:
-            return Fraction(math.floor(x)) if known else z3.ToReal(z3.ToInt(x))
-    raise ValueError(f"{activation} has no exact form")
+def _floor(x: Value) -> Value:
+    return Fraction(math.floor(x)) if isinstance(x, Fraction) else z3.ToReal(z3.ToInt(x))
+
+
+# A proof covers these alone. The bounds on rounding and overflow need |f(x)| <= |x| + 1 of each.
+EXACT_FORMS: dict[Activation, Callable[[Value], Value]] = {
+    Activation.LINEAR: lambda x: x,
+    Activation.STEP: lambda x: _choice(x > 0, ONE, ZERO),
+    Activation.RELU: lambda x: _choice(x > 0, x, ZERO),
+    Activation.CLAMP: lambda x: _choice(x > 1, ONE, _choice(x > 0, x, ZERO)),
+    Activation.FLOOR: _floor,
+}
 
 
 def at_most(x: Value, y: Value) -> Formula:

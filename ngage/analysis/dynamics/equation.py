@@ -10,16 +10,7 @@ Flags = NDArray[np.bool_]
 
 # Far beyond this, adding a small number changes nothing, so a drift would pass for rest.
 LARGEST_STATE = 1e9
-JUMPS = (Activation.STEP, Activation.FLOOR)
-_RANGES = {
-    Activation.LOGISTIC: (0.0, 1.0),
-    Activation.STEP: (0.0, 1.0),
-    Activation.CLAMP: (0.0, 1.0),
-    Activation.TANH: (-1.0, 1.0),
-    Activation.RELU: (0.0, LARGEST_STATE),
-    Activation.LINEAR: (-LARGEST_STATE, LARGEST_STATE),
-    Activation.FLOOR: (-LARGEST_STATE, LARGEST_STATE),
-}
+JUMPS = tuple(each for each in Activation if not each.has_slope)
 _ROUNDING = 1e-14
 _ITERATIONS = 60
 _LEAST_DAMPING = 1e-3
@@ -36,7 +27,8 @@ class Equation:
         self.transition, self.row = transition, row
         self.size = len(transition.neurons)
         self.activations = [network.topology.neurons[n].activation for n in transition.neurons]
-        self.low, self.high = np.array([_RANGES[each] for each in self.activations if each]).T
+        bounds = [each.facts.bounds for each in self.activations if each]
+        self.low, self.high = np.clip(bounds, -LARGEST_STATE, LARGEST_STATE).T
         self.jumps = any(neuron.activation in JUMPS for neuron in network.topology.neurons)
         self._owners = np.searchsorted(transition.neurons, [n for n, _ in transition.slots])
         self._spread = np.eye(self.size)[self._owners]
