@@ -8,9 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ngage.engine.lowering import INT32
+
 _ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
 _FLUSH_TO_ZERO = 0x8040  # the FTZ and DAZ bits of MXCSR
-_INT32 = ir.IntType(32)
 
 
 def _access_mxcsr(builder: Any, instruction: str, value: Any) -> Any:
@@ -28,8 +29,8 @@ def flush_denormals(_: Any) -> Any:
     """Start flushing on this thread, and give the mode to restore."""
 
     def emit(_context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
-        mode = _access_mxcsr(builder, "stmxcsr", _INT32(0))
-        _access_mxcsr(builder, "ldmxcsr", builder.or_(mode, _INT32(_FLUSH_TO_ZERO)))
+        mode = _access_mxcsr(builder, "stmxcsr", INT32(0))
+        _access_mxcsr(builder, "ldmxcsr", builder.or_(mode, INT32(_FLUSH_TO_ZERO)))
         return mode
 
     return types.int32(), emit

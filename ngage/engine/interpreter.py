@@ -5,9 +5,9 @@ import numpy as np
 from ngage.engine.activations import activate
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
-    ABREAST,
     ACTIVATION,
     END,
+    ONE_TO_ONE,
     PLAIN,
     PRODUCTS,
     ROW,
@@ -47,8 +47,8 @@ def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
 
 
 @inlined
-def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
-    if tile[ABREAST]:
+def _compute_tile(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
+    if tile[ONE_TO_ONE]:
         total = _sum(tile, offsets, weights, as_windows(now, weights))
     else:
         total = _sum(tile, offsets, weights, now)
@@ -62,11 +62,15 @@ def advance(program: Program, weights: Rows, now: Rows) -> None:
         tile = program.tiles[index]
         own_weights, target = skip(weights, tile[WEIGHTS]), skip(now, tile[ROW])
         if tile[SIZE] == 1:
-            _fire(tile, program.offsets, own_weights, now, target)
+            _compute_tile(tile, program.offsets, own_weights, now, target)
         elif is_large_tile(now, tile[SIZE]):
-            _fire(tile, program.offsets, as_large_tiles(own_weights), now, as_large_tiles(target))
+            _compute_tile(
+                tile, program.offsets, as_large_tiles(own_weights), now, as_large_tiles(target)
+            )
         else:
-            _fire(tile, program.offsets, as_small_tiles(own_weights), now, as_small_tiles(target))
+            _compute_tile(
+                tile, program.offsets, as_small_tiles(own_weights), now, as_small_tiles(target)
+            )
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""What is worked out from a topology for every spell is kept for as long as the topology is."""
+"""A cache of what is worked out from a topology, which lasts as long as the topology does."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -15,10 +15,10 @@ def per_topology(function: Function) -> Function:
     results: WeakKeyDictionary[Topology, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
     @wraps(function)
-    def remembering(topology: Topology, *options: Any) -> Any:
+    def cached(topology: Topology, *options: Any) -> Any:
         known = results.setdefault(topology, {})
         if options not in known:
             known[options] = function(topology, *options)
         return known[options]
 
-    return cast(Function, remembering)
+    return cast(Function, cached)

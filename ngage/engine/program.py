@@ -19,13 +19,13 @@ from ngage.network import Floats, Source, Term, Topology
 Indices = NDArray[np.int64]
 
 # The columns of Program.tiles.
-ROW, SIZE, ABREAST, ACTIVATION, WEIGHTS, PLAIN, PRODUCTS, END = range(8)
+ROW, SIZE, ONE_TO_ONE, ACTIVATION, WEIGHTS, PLAIN, PRODUCTS, END = range(8)
 
 
 class Program(NamedTuple):
     """A tile is one neuron, or several in consecutive rows with the same activation.
 
-    They have the same sources too; or, if ABREAST, each has the rows after those of the one before.
+    They have the same sources too; or, if ONE_TO_ONE, each has the rows after those of the one before.
     Its weights start at WEIGHTS: the biases, then one for each neuron and term. Its terms are in
     `offsets`: single sources from PLAIN, and from PRODUCTS to END products, each after its length.
     """
@@ -48,7 +48,7 @@ class _Group(NamedTuple):
     terms: list[list[int]]  # the first one's, as offsets
     row: int
     size: int
-    abreast: bool = False
+    one_to_one: bool = False
 
 
 def assemble(topology: Topology, lanes: int, *, decisions: bool = False) -> Program:
@@ -93,12 +93,12 @@ def _lay_out(topology: Topology, lanes: int, decisions: bool) -> Program:
     tiles: list[tuple[int, ...]] = []
     offsets: list[int] = []
     used: list[int] = []
-    for group in _join_abreast(groups):
+    for group in _join_one_to_one(groups):
         for tile in _split(group.row, group.size, tile_sizes(lanes)):
-            abreast = group.abreast and len(tile) > 1
-            if group.abreast or tile.start == group.row:
+            one_to_one = group.one_to_one and len(tile) > 1
+            if group.one_to_one or tile.start == group.row:
                 spans = _append_terms(offsets, group.terms, shift=tile.start - group.row)
-            tiles.append((tile.start, len(tile), abreast, group.code, len(used), *spans))
+            tiles.append((tile.start, len(tile), one_to_one, group.code, len(used), *spans))
             for column in zip(*(weights[order[row]] for row in tile), strict=True):
                 used += column
 
@@ -120,12 +120,12 @@ def tape_rows(program: Program) -> int:
     return (2 * program.depth + 8) * len(program.initial)
 
 
-def _join_abreast(groups: Iterable[_Group]) -> list[_Group]:
+def _join_one_to_one(groups: Iterable[_Group]) -> list[_Group]:
     """Join lone neurons that are wired one to one, as the cells of an LSTM are."""
     joined: list[_Group] = []
     for group in groups:
         if joined and group.size == 1 and _continues(joined[-1], group):
-            joined[-1] = joined[-1]._replace(size=joined[-1].size + 1, abreast=True)
+            joined[-1] = joined[-1]._replace(size=joined[-1].size + 1, one_to_one=True)
         else:
             joined.append(group)
     return joined
@@ -133,7 +133,7 @@ def _join_abreast(groups: Iterable[_Group]) -> list[_Group]:
 
 def _continues(group: _Group, neuron: _Group) -> bool:
     return (
-        (group.abreast or group.size == 1)
+        (group.one_to_one or group.size == 1)
         and neuron.code == group.code
         and neuron.terms == [[offset + group.size for offset in term] for term in group.terms]
         and all(offset < group.row for term in neuron.terms for offset in term)

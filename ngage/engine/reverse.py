@@ -11,9 +11,9 @@ from ngage.engine.activations import slope
 from ngage.engine.interpreter import product
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
-    ABREAST,
     ACTIVATION,
     END,
+    ONE_TO_ONE,
     PLAIN,
     PRODUCTS,
     ROW,
@@ -33,7 +33,7 @@ from ngage.engine.tiles import (
 
 
 @inlined
-def _hand_back(
+def _propagate(
     tile: Indices,
     offsets: Indices,
     delta: Vector,
@@ -64,16 +64,16 @@ def _hand_back(
 
 
 @inlined
-def _retreat_tile(
+def _backward_tile(
     program: Program, tile: Indices, weights: Rows, now: Rows, adjoints: Rows
 ) -> None:
     values, shares = as_windows(now, weights), as_windows(adjoints, weights)
     delta = shares[tile[ROW]] * slope(tile[ACTIVATION], values[tile[ROW]])
     shares[tile[ROW]] = delta
-    if tile[ABREAST]:
-        _hand_back(tile, program.offsets, delta, weights, values, shares, np.uint64(0))
+    if tile[ONE_TO_ONE]:
+        _propagate(tile, program.offsets, delta, weights, values, shares, np.uint64(0))
     else:
-        _hand_back(tile, program.offsets, delta, weights, now, adjoints, np.uint64(program.inputs))
+        _propagate(tile, program.offsets, delta, weights, now, adjoints, np.uint64(program.inputs))
 
 
 @inlined
@@ -83,11 +83,11 @@ def backward(program: Program, weights: Rows, now: Rows, adjoints: Rows) -> None
         tile = program.tiles[len(program.tiles) - 1 - done]
         own = skip(weights, tile[WEIGHTS])
         if tile[SIZE] == 1:
-            _retreat_tile(program, tile, own, now, adjoints)
+            _backward_tile(program, tile, own, now, adjoints)
         elif is_large_tile(now, tile[SIZE]):
-            _retreat_tile(program, tile, as_large_tiles(own), now, adjoints)
+            _backward_tile(program, tile, as_large_tiles(own), now, adjoints)
         else:
-            _retreat_tile(program, tile, as_small_tiles(own), now, adjoints)
+            _backward_tile(program, tile, as_small_tiles(own), now, adjoints)
 
 
 @inlined
@@ -121,7 +121,7 @@ def _add_tile(
     program: Program, tile: Indices, gradients: Rows, now: Rows, adjoints: Rows, frames: int
 ) -> None:
     deltas = as_windows(skip(adjoints, tile[ROW]), gradients)
-    if tile[ABREAST]:
+    if tile[ONE_TO_ONE]:
         _add_terms(program, tile, gradients, as_windows(now, gradients), deltas, frames)
     else:
         _add_terms(program, tile, gradients, now, deltas, frames)

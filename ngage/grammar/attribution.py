@@ -14,7 +14,7 @@ from ngage.grammar.rules import (
     PORTS,
     Read,
     Rule,
-    bequest_key,
+    child_key,
     gene_key,
     inherited_key,
 )
@@ -109,7 +109,7 @@ class AttributedTree(Evaluator):
             return
         for item, count in enumerate(self.family.productions[number].counts(genes)):
             numbered = (
-                rule.children[item].repeat and bequest_key(item, _INDEX) not in rule.definitions
+                rule.children[item].repeat and child_key(item, _INDEX) not in rule.definitions
             )
             items.append([])
             for index in range(count):
@@ -125,8 +125,8 @@ class AttributedTree(Evaluator):
             self.values[node][key] = self.constants[key]
             return []
         parent, item = self._parents[node]
-        bequest = bequest_key(item, key)
-        source = bequest if bequest in self.rules[parent].definitions else key
+        for_child = child_key(item, key)
+        source = for_child if for_child in self.rules[parent].definitions else key
         if source not in self.values[parent]:
             return [(parent, source)]
         self.values[node][key] = self.values[parent][source]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 
 from ngage.grammar.diagnostics import Fault
-from ngage.grammar.rules import DERIVED, INHERITED, OWN, PORTS, Rule, Slot, bequest_key
+from ngage.grammar.rules import DERIVED, INHERITED, OWN, PORTS, Rule, Slot, child_key
 
 # For each symbol and synthesised attribute, the inherited keys on which it can depend.
 _Summaries = dict[tuple[str, str], set[str]]
@@ -51,8 +51,8 @@ def _needs(rule: Rule, slot: Slot, summaries: _Summaries) -> list[Slot]:
     if owner == OWN:
         return list(rule.definitions[key].needs) if key in rule.definitions else []
     if key.startswith(INHERITED):
-        bequest = bequest_key(owner, key)
-        return [Slot(OWN, bequest if bequest in rule.definitions else key)]
+        for_child = child_key(owner, key)
+        return [Slot(OWN, for_child if for_child in rule.definitions else key)]
     return [Slot(owner, need) for need in sorted(summaries[rule.children[owner].symbol, key])]
 
 

@@ -27,7 +27,7 @@ def derive(family: Family, rng: np.random.Generator, max_nodes: int = DEFAULT_MA
     return Deriver(family, rng, max_nodes - smallest).grow([family.start])[0]
 
 
-class _Lottery:
+class _RuleChoice:
     """Among the rules that some slack can pay for, by weight."""
 
     def __init__(self, family: Family, rules: Sequence[int], slack: int) -> None:
@@ -42,20 +42,20 @@ class _Lottery:
         return self.rules[bisect(self.sums, rng.random() * self.sums[-1])]
 
 
-class _Menu:
+class _Tables:
     """What all the derivations of a family have in common."""
 
     def __init__(self, family: Family) -> None:
         rules = [rule for rules in family.alternatives.values() for rule in rules]
         self.costs = {rule: family.cost(rule) for rule in rules}
-        self.dearest = max(self.costs.values())  # more slack than this changes no lottery
-        self.lottery = lru_cache(256)(
-            lambda symbol, slack: _Lottery(family, family.alternatives[symbol], slack)
+        self.max_cost = max(self.costs.values())  # more slack than this allows no more rules
+        self.choice = lru_cache(256)(
+            lambda symbol, slack: _RuleChoice(family, family.alternatives[symbol], slack)
         )
         self.geneless: dict[int, tuple[Node, list[str]]] = {}  # each rule's node and children
 
 
-_menu_of = lru_cache(16)(_Menu)
+_tables_of = lru_cache(16)(_Tables)
 
 
 @dataclass
@@ -68,24 +68,24 @@ class Deriver:
 
     def grow(self, symbols: Sequence[str]) -> list[Tree]:
         """A tree for each symbol. Branches open in random order, so a cap squeezes all alike."""
-        menu, rng = _menu_of(self.family), self.rng
+        tables, rng = _tables_of(self.family), self.rng
         branches, unopened = list(symbols), list(range(len(symbols)))
         opened: dict[int, tuple[Node, int]] = {}  # each branch's node, and its first child
         while unopened:
             pick = int(rng.random() * len(unopened))
             unopened[pick], unopened[-1] = unopened[-1], unopened[pick]
             branch = unopened.pop()
-            slack = self.slack if self.slack < menu.dearest else menu.dearest
-            rule = menu.lottery(branches[branch], slack).draw(rng)
+            slack = self.slack if self.slack < tables.max_cost else tables.max_cost
+            rule = tables.choice(branches[branch], slack).draw(rng)
             assert rule is not None  # the smallest rule costs nothing
-            if rule in menu.geneless:
-                self.slack -= menu.costs[rule]
-                node, below = menu.geneless[rule]
+            if rule in tables.geneless:
+                self.slack -= tables.costs[rule]
+                node, below = tables.geneless[rule]
             else:
                 node = self.apply(rule)
                 below = self.family.productions[rule].child_symbols(node.genes)
                 if not node.genes:
-                    menu.geneless[rule] = node, below
+                    tables.geneless[rule] = node, below
             opened[branch] = node, (first := len(branches))
             if below:
                 branches += below
@@ -94,7 +94,7 @@ class Deriver:
 
     def pick_rule(self, rules: Sequence[int]) -> int | None:
         """One of the rules that the slack can pay for, by weight."""
-        return _Lottery(self.family, rules, self.slack).draw(self.rng)
+        return _RuleChoice(self.family, rules, self.slack).draw(self.rng)
 
     def apply(self, rule: int) -> Node:
         """A node of the rule, with its genes drawn."""

@@ -110,12 +110,12 @@ def _find_import(line: Import, folder: Path) -> Path:
 
 def _winner(name: str, rivals: list[File], imports: dict[File, list[File]]) -> Declaration:
     """An importer's declaration beats those of all that it imports; the rest must agree."""
-    standing = list(rivals)
+    remaining = list(rivals)
     for file in rivals:
-        if len(standing) > 1 and file in standing:
+        if len(remaining) > 1 and file in remaining:
             beaten = set(reachable([file], imports.__getitem__)[1:])
-            standing = [rival for rival in standing if rival not in beaten]
-    first = standing[0].declarations[name]
+            remaining = [rival for rival in remaining if rival not in beaten]
+    first = remaining[0].declarations[name]
     for other in (file.declarations[name] for file in rivals):
         if other.keyword != first.keyword:
             raise Fault(
@@ -123,7 +123,7 @@ def _winner(name: str, rivals: list[File], imports: dict[File, list[File]]) -> D
                 f"'{name}' is declared with '{first.keyword}' here, "
                 f"and with '{other.keyword}' at {other.name.at}",
             )
-    for other in (file.declarations[name] for file in standing):
+    for other in (file.declarations[name] for file in remaining):
         if other.value != first.value:
             raise Fault(
                 other.name.at,

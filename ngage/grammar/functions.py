@@ -67,7 +67,7 @@ def _same_size(name: str, a: Sources, b: Sources) -> None:
     initial=Type.NUMBER,
 )
 def _neurons(
-    shop: Builder,
+    builder: Builder,
     site: Site,
     n: float,
     activation: Activation,
@@ -76,27 +76,29 @@ def _neurons(
 ) -> Sources:
     start = activation.facts.at_zero if initial is None else initial
     count = whole(n, "a number of neurons", 0)
-    return shop.make_neurons(site, count, activation, _as_weight(bias), start)
+    return builder.make_neurons(site, count, activation, _as_weight(bias), start)
 
 
 @_function("input_neurons", Type.NEURONS, n=Type.NUMBER)
-def _input_neurons(shop: Builder, site: Site, n: float) -> Sources:
-    return shop.make_neurons(site, whole(n, "a number of neurons", 0), None, _DEFAULT_WEIGHT, 0.0)
+def _input_neurons(builder: Builder, site: Site, n: float) -> Sources:
+    return builder.make_neurons(
+        site, whole(n, "a number of neurons", 0), None, _DEFAULT_WEIGHT, 0.0
+    )
 
 
 @_function("previous", Type.SOURCES, sources=Type.SOURCES, k=Type.NUMBER)
-def _previous(shop: Builder, _: Site, sources: Sources, k: float = 1.0) -> Sources:
+def _previous(builder: Builder, _: Site, sources: Sources, k: float = 1.0) -> Sources:
     steps = whole(k, "a delay", 0)
     longest = steps + max((delay for source in sources for _, delay in source), default=0)
     if longest > MAX_DELAY:
         raise Refusal(
             f"this makes a delay of {longest:,.15g}, past the limit of {MAX_DELAY:,}", "delay"
         )
-    shop.charge(len(sources), new_members=True)
+    builder.charge(len(sources), new_members=True)
     return {tuple([(id_, delay + steps) for id_, delay in source]): None for source in sources}
 
 
-def _multiply(shop: Builder, count: int, factors: int, pairs: Any) -> Sources:
+def _multiply(builder: Builder, count: int, factors: int, pairs: Any) -> Sources:
     if factors > MAX_FACTORS:
         raise Refusal(
             f"this makes a product of {factors} sources, past the limit of {MAX_FACTORS}", "factors"
@@ -106,21 +108,21 @@ def _multiply(shop: Builder, count: int, factors: int, pairs: Any) -> Sources:
             f"this makes {count:,} products, past the limit of {MAX_CONNECTIONS:,} connections",
             "connections",
         )
-    shop.charge(count, new_members=True)
+    builder.charge(count, new_members=True)
     return {tuple(sorted(a + b)): None for a, b in pairs}
 
 
 @_function("product", Type.SOURCES, a=Type.SOURCES, b=Type.SOURCES)
-def _product(shop: Builder, _: Site, a: Sources, b: Sources) -> Sources:
+def _product(builder: Builder, _: Site, a: Sources, b: Sources) -> Sources:
     factors = max(map(len, a)) + max(map(len, b)) if a and b else 0
-    return _multiply(shop, len(a) * len(b), factors, itertools.product(a, b))
+    return _multiply(builder, len(a) * len(b), factors, itertools.product(a, b))
 
 
 @_function("pairwise", Type.SOURCES, a=Type.SOURCES, b=Type.SOURCES)
-def _pairwise(shop: Builder, _: Site, a: Sources, b: Sources) -> Sources:
+def _pairwise(builder: Builder, _: Site, a: Sources, b: Sources) -> Sources:
     _same_size("pairwise", a, b)
     factors = max((len(x) + len(y) for x, y in zip(a, b, strict=True)), default=0)
-    return _multiply(shop, len(a), factors, zip(a, b, strict=True))
+    return _multiply(builder, len(a), factors, zip(a, b, strict=True))
 
 
 def _ids(neurons: Sources) -> list[NeuronId]:
@@ -132,33 +134,33 @@ _CONNECTING = {"sources": Type.SOURCES, "targets": Type.NEURONS, "weight": Type.
 
 @_function("full_connect", Type.CONNECTIONS, **_CONNECTING)
 def _full_connect(
-    shop: Builder,
+    builder: Builder,
     _: Site,
     sources: Sources,
     targets: Sources,
     weight: float | Weight = _DEFAULT_WEIGHT,
 ) -> dict[Link, Weight]:
     ids, each = _ids(targets), _as_weight(weight)
-    shop.admit_connections(len(sources) * len(ids), ids)
+    builder.admit_connections(len(sources) * len(ids), ids)
     return {(target, source): each for source in sources for target in ids}
 
 
 @_function("one_to_one", Type.CONNECTIONS, **_CONNECTING)
 def _one_to_one(
-    shop: Builder,
+    builder: Builder,
     _: Site,
     sources: Sources,
     targets: Sources,
     weight: float | Weight = _DEFAULT_WEIGHT,
 ) -> dict[Link, Weight]:
     _same_size("one_to_one", sources, targets)
-    shop.admit_connections(len(sources), _ids(targets))
+    builder.admit_connections(len(sources), _ids(targets))
     return dict.fromkeys(zip(_ids(targets), sources, strict=True), _as_weight(weight))
 
 
 def _define_weight(kind: WeightKind) -> None:
     @_function(kind.value, Type.WEIGHT, lo=Type.NUMBER, hi=Type.NUMBER)
-    def run(_shop: Builder, _site: Site, low: float, high: float) -> Weight:
+    def run(_builder: Builder, _site: Site, low: float, high: float) -> Weight:
         spec = WeightSpec(kind, low, high)
         if problem := spec.problem():
             raise Refusal(problem)
@@ -176,26 +178,26 @@ def _shared(_: Builder, site: Site, weight: float | Weight) -> Weight:
 
 
 @_function("[]", None, set=Type.SET, index=Type.NUMBER)
-def _member(shop: Builder, site: Site, members: Set, index: float) -> Any:
+def _member(builder: Builder, site: Site, members: Set, index: float) -> Any:
     if not members:
         raise Refusal("an empty set has no member to pick")
     at = whole(index, "an index") % len(members)
-    return _slice(shop, site, members, float(at), at + 1.0)
+    return _slice(builder, site, members, float(at), at + 1.0)
 
 
 @_function("[:]", None, set=Type.SET, start=Type.NUMBER, end=Type.NUMBER)
-def _slice(shop: Builder, _: Site, members: Set, start: float, end: float) -> Any:
+def _slice(builder: Builder, _: Site, members: Set, start: float, end: float) -> Any:
     low, high, _step = slice(whole(start, "an index"), whole(end, "an index")).indices(len(members))
-    shop.charge(max(0, high - low) + low // 10)
+    builder.charge(max(0, high - low) + low // 10)
     return dict(itertools.islice(members.items(), low, high))
 
 
-_function("size", Type.NUMBER, set=Type.SET)(lambda _shop, _site, members: float(len(members)))
-_function("min", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _shop, _site, *xs: min(xs))
-_function("max", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _shop, _site, *xs: max(xs))
-_function("-", Type.NUMBER, x=Type.NUMBER)(lambda _shop, _site, x: 0.0 - x)
-_function("+", Type.NUMBER, x=Type.NUMBER)(lambda _shop, _site, x: x)
-_function("not", Type.TRUTH, x=Type.TRUTH)(lambda _shop, _site, x: not x)
+_function("size", Type.NUMBER, set=Type.SET)(lambda _builder, _site, members: float(len(members)))
+_function("min", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _builder, _site, *xs: min(xs))
+_function("max", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _builder, _site, *xs: max(xs))
+_function("-", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: 0.0 - x)
+_function("+", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: x)
+_function("not", Type.TRUTH, x=Type.TRUTH)(lambda _builder, _site, x: not x)
 
 ARITHMETIC = {
     "+": operator.add,
@@ -210,13 +212,13 @@ EQUALITIES = {"==": operator.eq, "!=": operator.ne}
 _ON_PLAIN_VALUES = ARITHMETIC | ORDERINGS | EQUALITIES
 
 
-def operate(shop: Builder, symbol: str, left: Any, right: Any) -> Any:
+def operate(builder: Builder, symbol: str, left: Any, right: Any) -> Any:
     """A binary operator other than `and` and `or`. A set on the left is the caller's own copy."""
     if symbol == "|":
-        shop.charge(len(right))
+        builder.charge(len(right))
         return unite(left, right)
     if isinstance(left, dict):
-        shop.charge(len(left))
+        builder.charge(len(left))
         return {member: value for member, value in left.items() if member not in right}
     try:
         result = _ON_PLAIN_VALUES[symbol](left, right)

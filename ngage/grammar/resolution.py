@@ -26,7 +26,7 @@ from ngage.grammar.rules import (
     Resolved,
     Rule,
     Slot,
-    bequest_key,
+    child_key,
     gene_key,
     inherited_key,
     local_key,
@@ -219,7 +219,7 @@ def _target(
             raise Fault(
                 at, f"'{name}' is not an inherited attribute, declared with 'inherit'{hint}"
             )
-        return bequest_key(index, inherited_key(name)), f"{child.alias}.{name}", statement.child.at
+        return child_key(index, inherited_key(name)), f"{child.alias}.{name}", statement.child.at
     if name not in PORTS:
         if name == "connections":
             raise Fault(

@@ -5,13 +5,11 @@ functions below make the keys of the rest, in a way that no name can clash with.
 """
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ngage.grammar.diagnostics import Position
+from ngage.grammar.functions import Function
 from ngage.grammar.values import Type
-
-if TYPE_CHECKING:
-    from ngage.grammar.functions import Function
 
 OWN = -1
 PORTS = ("inputs", "outputs")
@@ -23,7 +21,7 @@ def inherited_key(name: str) -> str:
     return INHERITED + name
 
 
-def bequest_key(child: int, inherited: str) -> str:
+def child_key(child: int, inherited: str) -> str:
     """The key under which a rule holds what it sets a child's inherited key to."""
     return f"{child}{inherited}"
 
@@ -62,7 +60,7 @@ class Read(NamedTuple):
 
 class Apply(NamedTuple):
     at: Position
-    function: "Function"
+    function: Function
     arguments: tuple["Code | None", ...]  # one a parameter; None where it is left out
     site: int  # tells the calls of one rule apart
 

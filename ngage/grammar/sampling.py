@@ -22,7 +22,7 @@ from ngage.grammar.trees import Tree
 
 _DEFAULT_CAPS = Caps(nodes=DEFAULT_MAX_NODES, neurons=1_000, connections=20_000)
 _ATTEMPTS = 500
-_SPECIMENS = 16
+_SAMPLES = 16
 _MOST_REMEMBERED = 20_000  # nodes, neurons and connections
 
 
@@ -97,7 +97,7 @@ class Sampler:
     def samples(self) -> Iterator[Phenotype]:
         """Valid networks, the same in every run, that use every rule. None counts as invalid."""
         rng = np.random.default_rng(0)
-        drawn = (derive(self.family, rng, self.caps.nodes) for _ in range(_SPECIMENS))
+        drawn = (derive(self.family, rng, self.caps.nodes) for _ in range(_SAMPLES))
         for tree in chain(self._small_trees, drawn):
             with suppress(Fault):
                 yield self._phenotype(tree)

@@ -43,7 +43,7 @@ class Split(NamedTuple):
     seed: int = 0
     data: str = ""  # a hash of all the rows
     held_out: bytes = b""  # a bit for each row
-    seen: bytes = b""  # four bytes for each row that ever taught or judged the network
+    seen: bytes = b""  # four bytes for each row that the network was trained or selected on
     context: int = 0  # rows that a hash covers, in float32; with 0, 16 steps or 1 row, in float64
 
 

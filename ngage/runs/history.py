@@ -20,7 +20,7 @@ _RULE = "rule:"
 
 
 class Record(NamedTuple):
-    """The totals and the champion after one generation of `evolve`, or one spell of `train`."""
+    """The totals and the best network after one generation of `evolve`, or a round of `train`."""
 
     generation: int
     evaluations: int

@@ -8,14 +8,14 @@ from pathlib import Path
 from ngage.errors import NgageError
 
 BLANK_CHECKSUM = "Exported by ngage, checksum 00000000."
-_SEAL = re.compile(rb"(?<=Exported by ngage, checksum )[0-9a-f]{8}")
+_CHECKSUM = re.compile(rb"(?<=Exported by ngage, checksum )[0-9a-f]{8}")
 _OPENING = 200  # bytes, among which every format has its checksum
 
 
 def with_checksum(content: bytes) -> bytes:
-    """The content with its checksum in its checksum."""
-    blank = _SEAL.sub(b"0" * 8, content, count=1)
-    return _SEAL.sub(b"%08x" % zlib.crc32(blank), blank, count=1)
+    """The content with its checksum filled in."""
+    blank = _CHECKSUM.sub(b"0" * 8, content, count=1)
+    return _CHECKSUM.sub(b"%08x" % zlib.crc32(blank), blank, count=1)
 
 
 def check_replaceable(path: Path) -> None:
@@ -29,7 +29,7 @@ def check_replaceable(path: Path) -> None:
             opening = file.read(_OPENING)
             if not opening:
                 return
-            if not _SEAL.search(opening):
+            if not _CHECKSUM.search(opening):
                 problem = "exists, and is not an export"
             elif (content := opening + file.read()) != with_checksum(content):
                 problem = "has been edited since it was exported"

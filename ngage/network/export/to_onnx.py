@@ -148,19 +148,19 @@ class _Step:
     ) -> None:
         self._graph, self._rows, self._past = graph, rows, past
         self._first_past = len(topology.neurons)
-        self._homes: dict[int, tuple[str, int]] = {}  # a place's matrix and column
+        self._locations: dict[int, tuple[str, int]] = {}  # a place's matrix and column
         self._widths = {past: sum(plan.depths)}
         self._has_jumps = not all(layer.activation.has_slope for layer in plan.layers)
-        self._settle(topology.inputs, rows)
+        self._store(topology.inputs, rows)
         for layer in plan.layers:
-            self._settle(layer.neurons, self._activated(layer.activation, self._total(layer)))
+            self._store(layer.neurons, self._activated(layer.activation, self._total(layer)))
 
     def pick(self, places: Sequence[int] | Places) -> str:
         """The values at these places: (steps, *their shape)."""
         wanted = np.asarray(places)
         columns: dict[str, dict[int, int]] = defaultdict(dict)
         for place in dict.fromkeys(wanted.ravel().tolist()):
-            matrix, column = self._home(place)
+            matrix, column = self._locate(place)
             columns[matrix][place] = column
         if len(columns) == 1:
             ((pool, positions),) = columns.items()
@@ -179,16 +179,16 @@ class _Step:
             return matrix
         return self._graph.add("Gather", matrix, indices, axis=1)
 
-    def _settle(self, places: Sequence[int], matrix: str) -> None:
+    def _store(self, places: Sequence[int], matrix: str) -> None:
         self._widths[matrix] = len(places)
-        self._homes |= {place: (matrix, column) for column, place in enumerate(places)}
+        self._locations |= {place: (matrix, column) for column, place in enumerate(places)}
 
-    def _home(self, place: int) -> tuple[str, int]:
+    def _locate(self, place: int) -> tuple[str, int]:
         if self._past and place >= self._first_past:
             return self._past, place - self._first_past
-        if place == ONE and ONE not in self._homes:
-            self._settle([ONE], self._graph.constant([[1.0]]) if self._past else self._ones())
-        return self._homes[place]
+        if place == ONE and ONE not in self._locations:
+            self._store([ONE], self._graph.constant([[1.0]]) if self._past else self._ones())
+        return self._locations[place]
 
     def _ones(self) -> str:
         add = self._graph.add
