@@ -24,6 +24,7 @@ from ngage.grammar.syntax import File
 from ngage.grammar.typecheck import check_types
 from ngage.grammar.values import Plain, Type, type_of
 from ngage.network import Activation
+from ngage.notebook import ShownInNotebooks
 
 Params = Mapping[str, float | bool | str]
 
@@ -44,7 +45,7 @@ _ANY_TASKS = (
 _WORDS: dict[str, Plain] = {"true": True, "false": False} | {a.value: a for a in Activation}
 
 
-class Grammar:
+class Grammar(ShownInNotebooks):
     """The text of a `.ag` file and its imports, checked. Raises `GrammarError` for any fault.
 
     `path` names the text in messages, and its folder is where imports are looked for.
@@ -119,11 +120,6 @@ class Grammar:
 
     def __repr__(self) -> str:
         return f"<Grammar {self.path}: {len(self.rules)} rules>"
-
-    def _repr_html_(self) -> str:
-        from ngage.report.notebook import show_grammar
-
-        return show_grammar(self)
 
 
 def _convert(name: str, given: object, expected: Type) -> Plain:

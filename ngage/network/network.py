@@ -15,6 +15,7 @@ from ngage.network import file_format
 from ngage.network.scaling import Scaling
 from ngage.network.topology import Topology
 from ngage.network.weights import Floats
+from ngage.notebook import ShownInNotebooks
 from ngage.storage import write_atomically
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from ngage.engine.simulation import Simulation
 
 
-class Network:
+class Network(ShownInNotebooks):
     """Neurons that sum weighted products of other neurons, present or past.
 
     A network never changes, apart from the state that `step` advances and `reset` clears.
@@ -156,11 +157,6 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network: {self.topology}>"
-
-    def _repr_html_(self) -> str:
-        from ngage.report.notebook import show_network
-
-        return show_network(self)
 
 
 NetworkLike = Network | str | PathLike[str]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ngage.network import Network
+from ngage.notebook import ShownInNotebooks
 from ngage.optimizers.individual import sort_key
 from ngage.runs.history import History
 from ngage.tasks import Assessment
@@ -71,7 +72,7 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Progress):
+class Result(Progress, ShownInNotebooks):
     seed: int
     optimizer: str
     ending: Ending
@@ -107,11 +108,6 @@ class Result(Progress):
             "invalid": self.invalid,
             "notes": list(self.notes),
         }
-
-    def _repr_html_(self) -> str:
-        from ngage.report.notebook import show_result
-
-        return show_result(self)
 
 
 class Interrupted(KeyboardInterrupt):
