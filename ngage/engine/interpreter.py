@@ -47,7 +47,7 @@ def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
 
 
 @inlined
-def _compute_tile(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
+def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
     if tile[ONE_TO_ONE]:
         total = _sum(tile, offsets, weights, as_windows(now, weights))
     else:
@@ -62,15 +62,11 @@ def advance(program: Program, weights: Rows, now: Rows) -> None:
         tile = program.tiles[index]
         own_weights, target = skip(weights, tile[WEIGHTS]), skip(now, tile[ROW])
         if tile[SIZE] == 1:
-            _compute_tile(tile, program.offsets, own_weights, now, target)
+            _fire(tile, program.offsets, own_weights, now, target)
         elif is_large_tile(now, tile[SIZE]):
-            _compute_tile(
-                tile, program.offsets, as_large_tiles(own_weights), now, as_large_tiles(target)
-            )
+            _fire(tile, program.offsets, as_large_tiles(own_weights), now, as_large_tiles(target))
         else:
-            _compute_tile(
-                tile, program.offsets, as_small_tiles(own_weights), now, as_small_tiles(target)
-            )
+            _fire(tile, program.offsets, as_small_tiles(own_weights), now, as_small_tiles(target))
 
 
 @inlined

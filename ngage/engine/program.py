@@ -25,7 +25,7 @@ ROW, SIZE, ONE_TO_ONE, ACTIVATION, WEIGHTS, PLAIN, PRODUCTS, END = range(8)
 class Program(NamedTuple):
     """A tile is one neuron, or several in consecutive rows with the same activation.
 
-    They have the same sources too; or, if ONE_TO_ONE, each has the rows after those of the one before.
+    They have the same sources too; or, if ONE_TO_ONE, each reads the rows after the last one's.
     Its weights start at WEIGHTS: the biases, then one for each neuron and term. Its terms are in
     `offsets`: single sources from PLAIN, and from PRODUCTS to END products, each after its length.
     """
