@@ -33,7 +33,7 @@ class Journal:
             *lines, cut_off = self._path.read_bytes().split(b"\n")
             for entry in map(_decode, filter(bytes.strip, lines)):
                 self._entries[entry["jobs"], entry["number"]] = entry["outcome"]
-                self.seconds = fields.number(entry["seconds"], "seconds")
+                self.seconds = fields.convert(entry["seconds"], fields.Finite, "seconds")
         except (OSError, *_DAMAGE) as error:
             raise self._damaged(error) from None
         if cut_off:

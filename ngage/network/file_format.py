@@ -1,16 +1,17 @@
 """The network file: JSON, described in docs/network-file.md."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ngage.errors import NgageError
+from msgspec import Meta, Struct
+
+from ngage.errors import NgageError, suggestion
 from ngage.network import fields
 from ngage.network.activations import Activation
-from ngage.network.fields import field, listed, number, one_of, version, whole
+from ngage.network.fields import Count, Finite, convert
 from ngage.network.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import TableEncoding
@@ -24,6 +25,46 @@ _WHAT = "a network file"
 _CORE_KEYS = ("format", "version", "inputs", "outputs", "neurons", "connections")
 _DEFAULT_SPEC = WeightSpec()
 _ENCODER = json.JSONEncoder(allow_nan=False)
+
+_NAMES = ("input", *Activation)
+
+
+class _Range(Struct, array_like=True, forbid_unknown_fields=True):
+    low: Finite
+    high: Finite
+
+
+class _Spec(Struct):
+    kind: WeightKind = WeightKind.REAL
+    range: Any = (-1, 1)  # a `_Range`, but that of a fixed weight is not read
+    shared: Count = -1
+
+
+class _Neuron(Struct):
+    """One that is no input, its activation aside."""
+
+    bias: Finite
+    initial: Finite
+    bias_spec: _Spec | None = None
+
+
+class _Source(Struct, gc=False):  # there may be millions, and the collector would scan them all
+    neuron: Count
+    delay: Annotated[int, Meta(ge=0, le=MAX_DELAY)]
+
+
+class _Connection(Struct, gc=False, rename={"sources": "from"}):
+    to: Count
+    sources: Annotated[list[_Source], Meta(min_length=1, max_length=MAX_FACTORS)]
+    weight: Finite
+    weight_spec: _Spec | None = None
+
+
+class _File(Struct):
+    inputs: list[Count]
+    outputs: Annotated[list[Count], Meta(min_length=1, max_length=MAX_NEURONS)]
+    neurons: Annotated[list[dict[str, Any]], Meta(min_length=1, max_length=MAX_NEURONS)]
+    connections: Annotated[list[_Connection], Meta(max_length=MAX_CONNECTIONS)]
 
 
 def encode(topology: Topology, weights: Floats, extras: Mapping[str, Any]) -> dict[str, Any]:
@@ -91,82 +132,44 @@ def read(path: Path) -> tuple[Topology, list[float], dict[str, Any]]:
 
 
 def decode(content: Any) -> tuple[Topology, list[float], dict[str, Any]]:
-    return _Decoder().decode(content)
+    fields.version(content, FORMAT, VERSION, _WHAT)
+    file, weights = convert(content, _File, "the file"), _Weights()
+    neurons = tuple(
+        _neuron(entry, weights, f"neuron {index}") for index, entry in enumerate(content["neurons"])
+    )
+    connections = tuple(
+        _connection(entry, weights, f"connection {index}", neurons)
+        for index, entry in enumerate(file.connections)
+    )
+    if sorted(file.inputs) != [i for i, neuron in enumerate(neurons) if not neuron.activation]:
+        raise NgageError('"inputs" must list each neuron whose activation is "input", once')
+    if max(file.outputs) >= len(neurons):
+        raise NgageError(f'"outputs" lists neuron {max(file.outputs)}, which does not exist')
+    topology = Topology(
+        tuple(file.inputs), tuple(file.outputs), neurons, connections, tuple(weights.specs)
+    )
+    extras = {key: value for key, value in content.items() if key not in _CORE_KEYS}
+    for key, value in extras.items():
+        fields.check_nesting(value, f'"{key}"')
+        _dump(value, f'"{key}"')
+    Scaling.of(extras, topology)
+    TableEncoding.of(extras, topology)
+    return topology, weights.values, extras
 
 
-class _Decoder:
+class _Weights:
     def __init__(self) -> None:
         self.values: list[float] = []
         self.specs: list[WeightSpec] = []
-        self.groups: dict[int, int] = {}
+        self._groups: dict[int, int] = {}
 
-    def decode(self, content: Any) -> tuple[Topology, list[float], dict[str, Any]]:
-        version(content, FORMAT, VERSION, _WHAT)
-        neuron_entries = listed(content, "neurons", "the file", 1, MAX_NEURONS)
-        connection_entries = listed(content, "connections", "the file", 0, MAX_CONNECTIONS)
-        neurons = tuple(
-            self.neuron(entry, f"neuron {index}") for index, entry in enumerate(neuron_entries)
-        )
-        connections = tuple(
-            self.connection(entry, f"connection {index}", neurons)
-            for index, entry in enumerate(connection_entries)
-        )
-        inputs, outputs = (
-            tuple(
-                whole(port, f'each of "{key}"', 0, len(neurons) - 1)
-                for port in listed(content, key, "the file", fewest, MAX_NEURONS)
-            )
-            for key, fewest in (("inputs", 0), ("outputs", 1))
-        )
-        if sorted(inputs) != [i for i, neuron in enumerate(neurons) if not neuron.activation]:
-            raise NgageError('"inputs" must list each neuron whose activation is "input", once')
-        topology = Topology(inputs, outputs, neurons, connections, tuple(self.specs))
-        extras = {key: value for key, value in content.items() if key not in _CORE_KEYS}
-        for key, value in extras.items():
-            fields.check_nesting(value, f'"{key}"')
-            _dump(value, f'"{key}"')
-        Scaling.of(extras, topology)
-        TableEncoding.of(extras, topology)
-        return topology, self.values, extras
-
-    def neuron(self, entry: Any, where: str) -> Neuron:
-        name = one_of(field(entry, "activation", where), ["input", *Activation], where)
-        if name == "input":
-            return Neuron()
-        bias = self.weight(entry, "bias", where)
-        initial = number(field(entry, "initial", where), f'"initial" of {where}')
-        return Neuron(Activation(name), bias, initial)
-
-    def connection(self, entry: Any, where: str, neurons: tuple[Neuron, ...]) -> Connection:
-        last = len(neurons) - 1
-        target = whole(field(entry, "to", where), f'"to" of {where}', 0, last)
-        if not neurons[target].activation:
-            raise NgageError(f"{where} leads into neuron {target}, which is an input")
-        sources = tuple(
-            Source(
-                whole(field(source, "neuron", where), f'"neuron" of {where}', 0, last),
-                whole(field(source, "delay", where), f'"delay" of {where}', 0, MAX_DELAY),
-            )
-            for source in listed(entry, "from", where, 1, MAX_FACTORS)
-        )
-        for neuron, delay in sources:
-            if delay == 0 and neuron >= target and neurons[neuron].activation:
-                raise NgageError(
-                    f"{where} feeds neuron {target} from neuron {neuron} with no delay; "
-                    "neurons must be listed in an order in which they can be computed"
-                )
-        return Connection(target, sources, self.weight(entry, "weight", where))
-
-    def weight(self, entry: Any, key: str, where: str) -> int:
-        """Record the entry's weight, and give its index."""
-        value = number(field(entry, key, where), f'"{key}" of {where}')
+    def add(self, value: float, details: _Spec | None, where: str) -> int:
+        """Record a weight, and give its index."""
         spec, index = _DEFAULT_SPEC, len(self.values)
-        if (details := entry.get(f"{key}_spec")) is not None:
-            where = f'"{key}_spec" of {where}'
+        if details:
             spec = _spec(details, value, where)
-            if "shared" in details:
-                group = whole(details["shared"], f'"shared" in {where}', 0, sys.maxsize)
-                index = self.groups.setdefault(group, index)
+            if details.shared >= 0:
+                index = self._groups.setdefault(details.shared, index)
         if index == len(self.values):
             self.values.append(value)
             self.specs.append(spec)
@@ -175,14 +178,39 @@ class _Decoder:
         return index
 
 
-def _spec(details: Any, value: float, where: str) -> WeightSpec:
-    if not isinstance(details, dict):
-        raise NgageError(f"{where} must be an object")
-    kind = WeightKind(one_of(details.get("kind", "real"), list(WeightKind), where))
-    if kind is WeightKind.FIXED:
+def _neuron(entry: dict[str, Any], weights: _Weights, where: str) -> Neuron:
+    if (name := entry.get("activation")) == "input":
+        return Neuron()
+    if name not in _NAMES:
+        raise NgageError(f'"activation" of {where} is {name!r:.40}{suggestion(str(name), _NAMES)}')
+    own = convert(entry, _Neuron, where)
+    return Neuron(Activation(name), weights.add(own.bias, own.bias_spec, where), own.initial)
+
+
+def _connection(
+    entry: _Connection, weights: _Weights, where: str, neurons: tuple[Neuron, ...]
+) -> Connection:
+    target, sources = entry.to, tuple([Source(one.neuron, one.delay) for one in entry.sources])
+    if target >= len(neurons):
+        raise NgageError(f'"to" of {where} is neuron {target}, which does not exist')
+    if not neurons[target].activation:
+        raise NgageError(f"{where} leads into neuron {target}, which is an input")
+    for neuron, delay in sources:
+        if neuron >= len(neurons):
+            raise NgageError(f'"from" of {where} has neuron {neuron}, which does not exist')
+        if delay == 0 and neuron >= target and neurons[neuron].activation:
+            raise NgageError(
+                f"{where} feeds neuron {target} from neuron {neuron} with no delay; "
+                "neurons must be listed in an order in which they can be computed"
+            )
+    return Connection(target, sources, weights.add(entry.weight, entry.weight_spec, where))
+
+
+def _spec(details: _Spec, value: float, where: str) -> WeightSpec:
+    if details.kind is WeightKind.FIXED:
         return WeightSpec.fixed(value)
-    ends = listed(details, "range", where, 2, 2) if "range" in details else [-1, 1]
-    spec = WeightSpec(kind, *(number(end, f'"range" in {where}') for end in ends))
+    ends = convert(details.range, _Range, f'"range" in {where}')
+    spec = WeightSpec(details.kind, ends.low, ends.high)
     if problem := spec.problem():
         raise NgageError(f"{where}: {problem}")
     if not spec.admits(value):

@@ -4,11 +4,22 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from ngage.errors import NgageError
-from ngage.network.fields import field, listed, number
+from ngage.network.fields import Finite, convert
 from ngage.network.topology import Topology
 from ngage.network.weights import Floats
+
+
+class _StoredScale(Struct):
+    mean: list[Finite]
+    spread: list[Finite]
+
+
+class _Stored(Struct):
+    inputs: _StoredScale
+    outputs: _StoredScale | None = None
 
 
 class Scale(NamedTuple):
@@ -49,10 +60,9 @@ class Scaling(NamedTuple):
 
     @classmethod
     def read(cls, entry: Any, input_count: int, output_count: int) -> "Scaling":
-        inputs = _scale(field(entry, "inputs", '"scaling"'), "inputs", input_count)
-        if entry.get("outputs") is None:
-            return cls(inputs, None)
-        return cls(inputs, _scale(entry["outputs"], "outputs", output_count))
+        stored = convert(entry, _Stored, '"scaling"')
+        outputs = _scale(stored.outputs, "outputs", output_count) if stored.outputs else None
+        return cls(_scale(stored.inputs, "inputs", input_count), outputs)
 
     def to_extras(self) -> dict[str, Any]:
         outputs = self.outputs and self.outputs.to_dict()
@@ -65,14 +75,7 @@ class Scaling(NamedTuple):
         return outputs * self.outputs.spread + self.outputs.mean if self.outputs else outputs
 
 
-def _scale(entry: Any, side: str, width: int) -> Scale:
-    where = f'the {side} in "scaling"'
-    mean, spread = (
-        np.array(
-            [number(v, f'"{key}" of {where}') for v in listed(entry, key, where, width, width)]
-        )
-        for key in Scale._fields
-    )
-    if (spread <= 0).any():
-        raise NgageError(f'"spread" of {where} must be above 0')
-    return Scale(mean, spread)
+def _scale(stored: _StoredScale, side: str, width: int) -> Scale:
+    if not len(stored.mean) == len(stored.spread) == width or min(stored.spread, default=1) <= 0:
+        raise NgageError(f'"scaling" needs a mean and a spread above 0 for each of {width} {side}')
+    return Scale(np.array(stored.mean), np.array(stored.spread))

@@ -1,16 +1,42 @@
 """What a network remembers of the table that it learned from: the key `table` of its file."""
 
 import base64
-import sys
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import astuple
 
 from ngage.errors import NgageError
-from ngage.network.fields import field, listed, text, whole
+from ngage.network.fields import NOT_EMPTY, convert
 from ngage.network.topology import Topology
 
 _WHERE = '"table"'
+
+
+class _StoredColumn(Struct):
+    name: str
+    categories: Annotated[tuple[str, ...], NOT_EMPTY] | UnsetType = UNSET
+    dates: str | UnsetType = UNSET
+    unit: str | UnsetType = UNSET
+
+
+class _StoredSplit(Struct):
+    seed: Annotated[int, Meta(ge=0)]
+    data: str
+    held_out: Annotated[bytes, NOT_EMPTY]
+    seen: bytes
+    context: Annotated[int, Meta(ge=0, le=16)] = 0
+
+
+class _Stored(Struct):
+    header: Annotated[tuple[str, ...], NOT_EMPTY]
+    columns: Annotated[list[_StoredColumn], NOT_EMPTY]
+    target: _StoredColumn | Annotated[list[_StoredColumn], Meta(min_length=2)] | None
+    sequence: bool
+    split: _StoredSplit
+    time: list[_StoredColumn] | UnsetType = UNSET
 
 
 class Column(NamedTuple):
@@ -24,11 +50,8 @@ class Column(NamedTuple):
         return 1 if self.categories is None else len(self.categories)
 
     def to_dict(self) -> dict[str, Any]:
-        categories = {"categories": list(self.categories)} if self.categories else {}
-        details = {
-            key: text for key in ("dates", "unit") if (text := getattr(self, key)) is not None
-        }
-        return {"name": self.name, **categories, **details}
+        entry = self._asdict() | {"categories": list(self.categories or ()) or None}
+        return {key: value for key, value in entry.items() if value is not None}
 
 
 def spans(columns: Sequence[Column]) -> list[slice]:
@@ -70,25 +93,19 @@ class TableEncoding(NamedTuple):
         """The encoding among a network's extra keys, if any. Raises `NgageError` if damaged."""
         if "table" not in extras:
             return None
-        entry = extras["table"]
-        scaling = field(extras, "scaling", f"a network with a {_WHERE}")
-        columns, target = _columns(entry, "columns", 1), field(entry, "target", _WHERE)
-        targets = (
-            ()
-            if target is None
-            else (_column(target),)
-            if isinstance(target, dict)
-            else _columns(entry, "target", 2)
-        )
-        sequence, split = field(entry, "sequence", _WHERE), _split(field(entry, "split", _WHERE))
-        time = _columns(entry, "time", 0) if "time" in entry else None
-        found = cls(_texts(entry, "header", _WHERE), columns, targets, sequence, split, time)
+        if "scaling" not in extras:
+            raise NgageError(f'a network with a {_WHERE} has no "scaling"')
+        stored = convert(extras["table"], _Stored, _WHERE)
+        columns, targets = _columns(stored.columns), _columns(stored.target or [])
+        time = None if stored.time is UNSET else _columns(stored.time)
+        split = Split(*astuple(stored.split))
+        # A seed that has been through a float may have lost digits, and would part other rows.
+        if len(split.seen) % 4 or isinstance(extras["table"]["split"]["seed"], float):
+            raise NgageError(f'"split" of {_WHERE} is cut off, or its seed is not an integer')
+        found = cls(stored.header, columns, targets, stored.sequence, split, time)
         due = {target for target in targets if not target.categories}
-        if not isinstance(sequence, bool) or (
-            sequence
-            and not (
-                targets and due <= {*found.previous} and columns == found.present + found.previous
-            )
+        if found.sequence and not (
+            targets and due <= {*found.previous} and columns == found.present + found.previous
         ):
             raise NgageError(
                 f'"sequence" of {_WHERE} must be false, or true with the target as the last column'
@@ -97,7 +114,7 @@ class TableEncoding(NamedTuple):
             raise NgageError(f'"columns" of {_WHERE} do not match the network\'s inputs')
         if targets and sum(target.width for target in targets) != len(topology.outputs):
             raise NgageError(f'"target" of {_WHERE} does not match the network\'s outputs')
-        if bool(due) != bool(scaling.get("outputs")):
+        if bool(due) != bool(extras["scaling"].get("outputs")):
             raise NgageError('"scaling" must have outputs when, and only when, a target is numbers')
         return found
 
@@ -120,40 +137,6 @@ class TableEncoding(NamedTuple):
         return {"table": entry}
 
 
-def _columns(entry: Any, key: str, fewest: int) -> tuple[Column, ...]:
-    return tuple(map(_column, listed(entry, key, _WHERE, fewest, sys.maxsize)))
-
-
-def _column(entry: Any) -> Column:
-    where = f"a column of {_WHERE}"
-    return Column(
-        text(field(entry, "name", where), f'"name" of {where}'),
-        _texts(entry, "categories", where) if "categories" in entry else None,
-        *(
-            text(entry[key], f'"{key}" of {where}') if key in entry else None
-            for key in ("dates", "unit")
-        ),
-    )
-
-
-def _texts(entry: Any, key: str, where: str) -> tuple[str, ...]:
-    values = listed(entry, key, where, 1, sys.maxsize)
-    return tuple(text(value, f'each of "{key}" of {where}') for value in values)
-
-
-def _split(entry: Any) -> Split:
-    where = f'"split" of {_WHERE}'
-    seed = field(entry, "seed", where)
-    if type(seed) is not int or seed < 0:
-        raise NgageError(f'"seed" in {where} must be a whole number from 0, not {seed!r:.40}')
-    data, *packed = (
-        text(field(entry, key, where), f'"{key}" in {where}') for key in Split._fields[1:4]
-    )
-    try:
-        held_out, seen = (base64.b64decode(each, validate=True) for each in packed)
-    except ValueError:
-        raise NgageError(f"{where} is damaged: it is not base64") from None
-    if not held_out or len(seen) % 4:
-        raise NgageError(f"{where} is cut off")
-    context = whole(entry.get("context", 0), f'"context" in {where}', 0, 16)
-    return Split(seed, data, held_out, seen, context)
+def _columns(stored: _StoredColumn | list[_StoredColumn]) -> tuple[Column, ...]:
+    rows = map(astuple, stored if isinstance(stored, list) else [stored])
+    return tuple(Column._make(None if value is UNSET else value for value in row) for row in rows)

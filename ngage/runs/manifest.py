@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-import math
 import os
 import platform
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from ngage.errors import NgageError
 from ngage.grammar.files import SourceFile
@@ -50,16 +50,16 @@ def _instructions() -> str:
     return "+".join(name for name in _INSTRUCTIONS if f"+{name}" in features) or "generic"
 
 
-class Copy(NamedTuple):
+class Copy(Struct, frozen=True):
     """One file of the grammar, as it is kept in the folder `grammar`."""
 
     file: str
     name: str  # the path that it had
-    imports: tuple[int, ...]
+    imports: tuple[fields.Count, ...]
     sha256: str
 
 
-class Data(NamedTuple):
+class Data(Struct, frozen=True):
     """The file from which the task came."""
 
     task: str  # the value of `--task`, with the path made absolute
@@ -92,8 +92,8 @@ class Manifest:
             "version": self.version,
             "versions": self.versions,
             "settings": self.settings,
-            "grammar": [copy._asdict() for copy in self.grammar],
-            "data": self.data and self.data._asdict(),
+            "grammar": [asdict(copy) for copy in self.grammar],
+            "data": self.data and asdict(self.data),
             "result": self.result,
         }
         return to_json(content, indent=2, default=_plain) + "\n"
@@ -116,43 +116,32 @@ def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else str(value)
 
 
+class _Settings(Struct):
+    """Only what every command has; the rest are checked as options, by whoever takes them up."""
+
+    command: str
+    seed: Annotated[int, Meta(ge=0)]
+
+
+class _Stored(Struct):
+    settings: _Settings
+    grammar: tuple[Copy, ...]
+    versions: dict[str, Any]
+    data: Data | None = None
+    result: dict[str, Any] | None = None
+
+
 def _decode(content: Any) -> Manifest:
     number = fields.version(content, FORMAT, VERSION, _WHAT)
     fields.check_nesting(content, "the file")
-    settings = _settings(fields.mapping(content, "settings", "the file"))
-    result = (
-        None if content.get("result") is None else fields.mapping(content, "result", "the file")
-    )
     if number == 1:
-        return Manifest(settings, (), None, result, {"ngage": str(content.get("ngage"))}, number)
-    entries = fields.listed(content, "grammar", "the file", 0, sys.maxsize)
-    data, versions = content.get("data"), fields.mapping(content, "versions", "the file")
-    return Manifest(
-        settings,
-        tuple(_copy(entry, len(entries)) for entry in entries),
-        None if data is None else Data(*(_text(data, key, '"data"') for key in Data._fields)),
-        result,
-        {name: str(value) for name, value in versions.items()},
-        number,
-    )
-
-
-def _settings(stored: dict[str, Any]) -> dict[str, Any]:
-    """Only what every command has; the rest are checked as options, by whoever takes them up."""
-    _text(stored, "command", '"settings"')
-    seed = fields.whole(fields.field(stored, "seed", '"settings"'), "the seed", 0, math.inf)
-    return stored | {"seed": seed}
-
-
-def _copy(entry: Any, count: int) -> Copy:
-    where = 'an entry of "grammar"'
-    file, name, sha256 = (_text(entry, key, where) for key in ("file", "name", "sha256"))
-    if Path(file).name != file or not file.isprintable():
-        raise NgageError(f"{where} names {file!r:.40}, which is not in the folder {GRAMMAR}")
-    imports = fields.listed(entry, "imports", where, 0, sys.maxsize)
-    places = (fields.whole(place, f"an import of {where}", 0, count - 1) for place in imports)
-    return Copy(file, name, tuple(places), sha256)
-
-
-def _text(entry: Any, key: str, where: str) -> str:
-    return fields.text(fields.field(entry, key, where), f'"{key}" of {where}')
+        content |= {"grammar": [], "data": None, "versions": {"ngage": content.get("ngage")}}
+    stored = fields.convert(content, _Stored, "the file")
+    for copy in stored.grammar:
+        if Path(copy.file).name != copy.file or not copy.file.isprintable():
+            raise NgageError(f'"grammar" names {copy.file!r:.40}, which is outside its folder')
+        if any(place >= len(stored.grammar) for place in copy.imports):
+            raise NgageError(f'"grammar" lacks a file that {copy.file!r:.40} imports')
+    settings = content["settings"] | {"seed": stored.settings.seed}
+    versions = {name: str(value) for name, value in content["versions"].items()}
+    return Manifest(settings, stored.grammar, stored.data, content.get("result"), versions, number)

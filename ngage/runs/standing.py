@@ -1,7 +1,6 @@
 """Where a run stands between two rounds: all that a checkpoint holds."""
 
 import math
-import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -73,5 +72,5 @@ def unpack(packed: dict[str, Any], search: "Search") -> tuple[Standing, History,
 
 def costs(packed: dict[str, Any]) -> tuple[Effort, float]:
     """The effort and the seconds up to a packed standing."""
-    counts = (fields.whole(packed["spent"][name], name, 0, sys.maxsize) for name in Effort._fields)
-    return Effort(*counts), fields.number(packed["seconds"], "seconds")
+    counts = (fields.convert(packed["spent"][name], fields.Count, name) for name in Effort._fields)
+    return Effort(*counts), fields.convert(packed["seconds"], fields.Finite, "seconds")

@@ -6,13 +6,15 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from ngage.errors import NgageError, as_path
 from ngage.grammar import files
 from ngage.grammar.files import SourceFile
 from ngage.network import Network
-from ngage.network import fields as checked
+from ngage.network.fields import NOT_EMPTY, Content, Finite, convert, read
 from ngage.optimizers import Effort
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
@@ -21,6 +23,40 @@ from ngage.runs.result import PREDICTIONS, Ending, Result, TradeOff, front_file
 from ngage.tasks.assessment import Assessment, Predictions, read_predictions
 
 _MOST_BYTES = 100_000_000
+_Count = Annotated[int, Meta(ge=-1, le=sys.maxsize)]  # `correct_up_to` may be -1
+
+
+class _Spent(Struct):
+    generations: _Count
+    evaluations: _Count
+    steps: _Count
+
+
+class _Point(Struct):
+    size: _Count
+    fitness: Finite
+
+
+class _Front(Struct):
+    front: Annotated[list[_Point], NOT_EMPTY]
+
+
+class _Result(Struct):
+    """A score may be infinite, NaN or null: a network may overflow on rows that it has not seen."""
+
+    fitness: Finite
+    seconds: Finite
+    ending: Ending
+    invalid: dict[str, _Count]
+    notes: list[Any]
+    solved: bool | None = None
+    optimizer: Any = None
+    summary: Any = "not recorded; run ngage test"
+    correct_up_to: _Count | None = None
+    first_failure: Any = None
+    held_out: float | None = None
+    baselines: dict[str, float | None] = {}
+    recall: dict[str, float | None] = {}
 
 
 @dataclass(frozen=True)
@@ -57,7 +93,8 @@ class StoredRun:
     @property
     def spent(self) -> Effort:
         """What a run that has ended cost."""
-        return Effort(*(self._count(self.result, name) for name in Effort._fields))
+        spent = self._result_as(_Spent)
+        return Effort(spent.generations, spent.evaluations, spent.steps)
 
     @cached_property
     def network(self) -> Network | None:
@@ -72,29 +109,29 @@ class StoredRun:
         """For each target of a table, how the held-out rows were predicted."""
         if not (path := self.path / PREDICTIONS).exists():
             return {}
-        return checked.read(path, read_predictions, "the held-out predictions", _MOST_BYTES)
+        return read(path, read_predictions, "the held-out predictions", _MOST_BYTES)
 
     @cached_property
     def front(self) -> list[TradeOff]:
         if not self.result or self.runs:
             return []
         points = []
-        for entry in checked.listed(self.result, "front", self._where, 1, sys.maxsize):
-            path = self.path / front_file(self._count(entry, "size"))
-            points.append(TradeOff(Network.load(path), self._number(entry, "fitness"), path))
+        for point in self._result_as(_Front).front:
+            path = self.path / front_file(point.size)
+            points.append(TradeOff(Network.load(path), point.fitness, path))
         return points
 
     @cached_property
     def grammar(self) -> list[SourceFile]:
         """The run's own copy of its grammar and the imports."""
         sources = []
-        for file, name, imports, sha256 in self.manifest.grammar:
-            path = self.path / GRAMMAR / file
-            if not os.path.isfile(path) or digest(text := files.read(path)) != sha256:
+        for copy in self.manifest.grammar:
+            path = self.path / GRAMMAR / copy.file
+            if not os.path.isfile(path) or digest(text := files.read(path)) != copy.sha256:
                 raise NgageError(
                     f"{path} is missing, or has changed since the run began; put it back"
                 )
-            sources.append(SourceFile(name, text, imports))
+            sources.append(SourceFile(copy.name, text, copy.imports))
         return sources
 
     @cached_property
@@ -127,57 +164,39 @@ class StoredRun:
 
     def to_result(self) -> Result:
         """The result of a single run that has ended, as the library gave it."""
-        result, where = self.result, self._where
         if self.settings.get("runs"):
             raise NgageError(f"{self.path} holds a series; each of its `runs` has a result")
-        if result is None:
+        if self.result is None:
             raise NgageError(f"{self.path} has no result yet; go on with it by ngage resume")
-        invalid, solved = checked.mapping(result, "invalid", where), result.get("solved")
-        if not isinstance(solved, bool | None):
-            raise NgageError(f'"solved" of {where} must be true, false or null')
-        reach, held_out = result.get("correct_up_to"), result.get("held_out")
+        result = self._result_as(_Result)
         assessment = Assessment(
-            summary=str(result.get("summary", "not recorded; run ngage test")),
-            correct_up_to=None if reach is None else self._count(result, "correct_up_to"),
-            first_failure=result.get("first_failure"),
-            held_out=None if held_out is None else self._score(result, "held_out"),
-            baselines=self._scores("baselines"),
-            recall=self._scores("recall"),
+            summary=str(result.summary),
+            correct_up_to=result.correct_up_to,
+            first_failure=result.first_failure,
+            held_out=result.held_out,
+            baselines=_nan_for_null(result.baselines),
+            recall=_nan_for_null(result.recall),
         )
         return Result(
             network=Network.load(self.path),
-            fitness=self._number(result, "fitness"),
-            solved=solved,
+            fitness=result.fitness,
+            solved=result.solved,
             **self.spent._asdict(),
-            seconds=self._number(result, "seconds"),
+            seconds=result.seconds,
             seed=self.settings["seed"],
-            optimizer=str(result.get("optimizer")),
-            ending=Ending(checked.one_of(result.get("ending"), list(Ending), where)),
+            optimizer=str(result.optimizer),
+            ending=result.ending,
             assessment=assessment,
-            invalid={reason: self._count(invalid, reason) for reason in invalid},
-            notes=tuple(map(str, checked.listed(result, "notes", where, 0, sys.maxsize))),
+            invalid=result.invalid,
+            notes=tuple(map(str, result.notes)),
             path=self.path / Network.FILE_NAME,
             front=tuple(self.front),
             history=self.history,
         )
 
-    @property
-    def _where(self) -> str:
-        return f"the result in {self.path / MANIFEST}"
+    def _result_as(self, kind: type[Content]) -> Content:
+        return convert(self.result, kind, f"the result in {self.path / MANIFEST}")
 
-    def _number(self, entry: Any, key: str) -> float:
-        return checked.number(checked.field(entry, key, self._where), f'"{key}" of {self._where}')
 
-    def _score(self, entry: Any, key: str) -> float:
-        """A network may overflow on rows that it has not seen."""
-        if entry[key] is None:
-            return math.nan
-        return entry[key] if isinstance(entry[key], float) else self._number(entry, key)
-
-    def _scores(self, key: str) -> dict[str, float]:
-        scores = checked.mapping({key: {}} | (self.result or {}), key, self._where)
-        return {name: self._score(scores, name) for name in scores}
-
-    def _count(self, entry: Any, key: str) -> int:
-        value = checked.field(entry, key, self._where)
-        return checked.whole(value, f'"{key}" of {self._where}', -1, sys.maxsize)
+def _nan_for_null(scores: dict[str, float | None]) -> dict[str, float]:
+    return {name: math.nan if score is None else score for name, score in scores.items()}

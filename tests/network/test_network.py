@@ -46,6 +46,12 @@ def test_a_file_saved_on_windows_is_the_same(encoding):
     assert from_text(TEXT.replace("\n", "\r\n"), encoding).to_dict() == PLAIN
 
 
+def test_whole_numbers_may_have_a_point_and_unknown_keys_any_name():
+    extras = {"\ud800": {"note": ["\udfff", 1.0]}}
+    network = from_text(json.dumps(json.loads(TEXT, parse_int=float) | extras))
+    assert repr(network.to_dict()) == repr(PLAIN | extras)
+
+
 @given(st.sampled_from(GRAMMARS), st.integers(0, 2**32))
 def test_saving_and_loading_changes_nothing(tmp_path_factory, grammar, seed):
     [network] = networks(grammar, seed=seed, shape=(2, 3))
@@ -69,17 +75,20 @@ def test_stored_networks_open_whole(path):
         ('"version": 1', '"version": 2', "newer than this ngage reads"),
         ("5.0\n  }\n ]\n}", "", "cut off"),
         ('"logistic"', '"logistc"', "did you mean 'logistic'"),
-        ('"bias": 0.3', '"bias": NaN', '"bias" of neuron 2 must be a finite number'),
-        ('"weight": 5.0', '"weight": "5.0"', '"weight" of connection 2 must be a finite number'),
-        ('"weight": 5.0', '"wieght": 5.0', 'connection 2 has no "weight"'),
+        ('"bias": 0.3', '"bias": NaN', '"bias" of neuron 2: expected a finite number'),
+        ('"weight": 5.0', '"weight": "5.0"', r'"connections\[2\].weight" .*expected `float`'),
+        ('"weight": 5.0', '"wieght": 5.0', r'"connections\[2\]" .*missing .*`weight`'),
         pytest.param(
             '"version": 1', f'"version": 1, "x": {"[" * 600}{"]" * 600}', "nested", id="nested"
         ),
         ('"to": 2', '"to": 0', "which is an input"),
         ('"to": 2', '"to": 3', '"to" of connection 2'),
         ('"delay": 1', '"delay": 0', "an order in which they can be computed"),
-        ('"delay": 1', '"delay": 1001', "limit of 1,000"),
-        ('"delay": 1', '"delay": true', "whole number"),
+        ('"delay": 1', '"delay": 1001', r'"connections\[1\].from\[1\].delay" .*<= 1000'),
+        ('"delay": 1', '"delay": true', "expected `int`, got `bool`"),
+        ('"delay": 1', '"delay": 1.5', "expected `int`, got `float`"),
+        ('"neuron": 1', '"neuron": 3', '"from" of connection 1 has neuron 3'),
+        ('"outputs": [\n  2', '"outputs": [\n  3', '"outputs" lists neuron 3'),
         ('"inputs": [\n  0', '"inputs": [\n  1', '"inputs" must list'),
         ("5.0", '5.0, "weight_spec": {"kind": "int", "range": [0, 2]}', r"5 is not in int\(0, 2\)"),
     ],

@@ -83,7 +83,7 @@ def test_a_covariance_that_has_collapsed_brings_a_restart(run):
         (("settings", "sigma"), 10**400, "sigma must be a finite"),
         (("settings", "sequence"), [1], "sequence must be True or False"),
         (("settings", "set"), json.loads("[" * 200 + "]" * 200), "nested"),
-        (("result", "front"), [], "at least 1"),
+        (("result", "front"), [], "front.*length >= 1"),
         (("result", "held_out"), 10**400, "held_out"),
     ],
     ids=lambda value: str(value)[:24],
