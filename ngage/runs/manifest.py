@@ -139,7 +139,7 @@ def _decode(content: Any) -> Manifest:
     stored = fields.convert(content, _Stored, "the file")
     for copy in stored.grammar:
         if Path(copy.file).name != copy.file or not copy.file.isprintable():
-            raise NgageError(f'"grammar" names {copy.file!r:.40}, which is outside its folder')
+            raise NgageError(f'"grammar" names {copy.file!r:.40}, which is not in the folder')
         if any(place >= len(stored.grammar) for place in copy.imports):
             raise NgageError(f'"grammar" lacks a file that {copy.file!r:.40} imports')
     settings = content["settings"] | {"seed": stored.settings.seed}
