@@ -21,6 +21,10 @@ MOST_BYTES = 4 * 2**30
 NEXT, ACCEPTED, FAULTS = range(3)  # the tally that outlives a child
 
 
+def make_samples(target: Target) -> list[Files]:
+    return list(target.samples())
+
+
 def work(target: Target, samples: list[Files], tally: Any, deadline: float) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     faulthandler.enable()
@@ -50,7 +54,9 @@ def main() -> int:
     target, forks = TARGETS[arguments.target], multiprocessing.get_context("fork")
     tally = forks.RawArray("q", [arguments.first, 0, 0])
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        samples = list(target.samples())
+        # Made elsewhere: once this process had started Polars' threads, its forks would hang.
+        with forks.Pool(1) as pool:
+            samples = pool.apply(make_samples, [target])
         deadline = time.monotonic() + arguments.seconds
         while tally[NEXT] == arguments.first or time.monotonic() < deadline:
             child = forks.Process(target=work, args=(target, samples, tally, deadline))
