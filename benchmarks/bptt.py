@@ -46,7 +46,8 @@ def through_time(hidden):
 def feed_forward(hidden, many):
     import numpy as np
 
-    from ngage.tasks.supervised import Rows, Supervised
+    from ngage.tasks.rows import Rows
+    from ngage.tasks.supervised import Supervised
     from peers import backprop_jax
 
     inputs = np.random.default_rng(0).normal(size=(ROWS, INPUTS))

@@ -11,7 +11,7 @@ import numpy as np
 from cfl.corpus import corpus_alphabet
 from cfl.corpus_split import Learned
 from cfl.languages import END
-from cfl.mdl.task import Text, log_losses
+from cfl.mdl.lengths import Text, log_losses
 from cfl.next_symbol import abbreviated, allowed, alphabet_for, columns_of, listed, place
 from ngage.errors import counted
 from ngage.network import Floats, Network

@@ -80,7 +80,11 @@ def start(
     from ngage.runs.run import Run
 
     plan = _evolution(grammar, task, options, EvolveOptions).having(runs=None)
-    with folder_for(plan) as folder, open_pool(plan.options) as pool, closing(Run(plan, folder, pool)) as run:
+    with (
+        folder_for(plan) as folder,
+        open_pool(plan.options) as pool,
+        closing(Run(plan, folder, pool)) as run,
+    ):
         yield run
 
 

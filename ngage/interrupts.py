@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+INTERRUPTED = 130  # the exit status, as shells give it
 _TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _ECHO_SECONDS = 0.2  # `timeout`, systemd and a closing terminal each send two signals for one stop
 _taken: list[int] = []

@@ -7,8 +7,9 @@ import pytest
 
 import ngage
 from ngage.grammar.files import bundled_names
+from ngage.tasks.rows import Rows
 from ngage.tasks.som import Layout, SomTask
-from ngage.tasks.supervised import Rows, Supervised
+from ngage.tasks.supervised import Supervised
 from tests.support import ROOT, command, networks
 
 RNG = np.random.default_rng(0)

@@ -14,7 +14,8 @@ from ngage.analysis.statistics import Estimate, bootstrap, percentage, student
 from ngage.analysis.tabulation import Table
 from ngage.runs import Record
 from ngage.search.streams import stream
-from ngage.tasks.supervised import Rows, Supervised
+from ngage.tasks.rows import Rows
+from ngage.tasks.supervised import Supervised
 
 _DATA_SEED = 1998
 _TRAINING, _VALIDATION, _ROWS = 256, 512, 768

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cfl.mdl.lengths import BITS_A_UNIT, Text
 from cfl.mdl.softmax_fit import Outcome, fit
-from cfl.mdl.task import BITS_A_UNIT, Text
 from ngage.engine.batch import NARROW, Batch, load, run_sequences
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.program import Indices

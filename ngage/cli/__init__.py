@@ -6,9 +6,9 @@ import sys
 
 from ngage.cli.streams import guarded_streams
 from ngage.errors import NgageError
-from ngage.interrupts import terminating_as_ctrl_c
+from ngage.interrupts import INTERRUPTED, terminating_as_ctrl_c
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 

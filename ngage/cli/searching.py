@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import ngage
-from ngage.cli import INTERRUPTED
 from ngage.cli import parameters as p
 from ngage.errors import NgageError, OutageError, flag
+from ngage.interrupts import INTERRUPTED
 from ngage.options import EVOLVE, RESUME, TRAIN, RunOptions, declared
 from ngage.storage import to_json
 

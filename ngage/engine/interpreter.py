@@ -5,9 +5,9 @@ import numpy as np
 from ngage.engine.activations import activate
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
-    ABREAST,
     ACTIVATION,
     END,
+    ONE_TO_ONE,
     PLAIN,
     PRODUCTS,
     ROW,
@@ -48,7 +48,7 @@ def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
 
 @inlined
 def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
-    if tile[ABREAST]:
+    if tile[ONE_TO_ONE]:
         total = _sum(tile, offsets, weights, as_windows(now, weights))
     else:
         total = _sum(tile, offsets, weights, now)

@@ -9,7 +9,7 @@ from ngage.engine.batch import NARROW, WIDE, lanes_for
 from ngage.engine.randomness import generator_from
 from ngage.engine.simd import Float32s
 from ngage.errors import NgageError, counted
-from ngage.network import Activation, Mask, Topology, WeightKind
+from ngage.network import Mask, Topology, WeightKind
 from ngage.network.graphs import reachable
 from ngage.optimizers.algorithm import Algorithm, Arrays, Settings, State
 from ngage.optimizers.backprop_kernels import Descent
@@ -18,7 +18,6 @@ from ngage.optimizers.weights import initialise
 from ngage.tasks import Task
 from ngage.tasks.protocol import HasExamples
 
-_FLAT = (Activation.STEP, Activation.FLOOR)
 _START_NOISE = 0.1
 _ADAM_RATE, _SGD_RATE = 0.01, 0.2
 
@@ -95,7 +94,7 @@ def reached_by_gradient(topology: Topology) -> set[int]:
     for target, term, _ in topology.connections:
         sources[target].update(neuron for neuron, _ in term)
     neurons = topology.neurons
-    sloped = {i for i, neuron in enumerate(neurons) if neuron.activation not in (None, *_FLAT)}
+    sloped = {i for i, n in enumerate(neurons) if n.activation and n.activation.has_slope}
     live = set(reachable(sloped.intersection(topology.outputs), lambda n: sources[n] & sloped))
     weights = {neurons[neuron].bias for neuron in live}
     weights.update(weight for target, _, weight in topology.connections if target in live)

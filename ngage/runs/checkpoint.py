@@ -4,7 +4,6 @@ import io
 import json
 import math
 import re
-import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,8 +63,8 @@ def reading(path: Path) -> Iterator[dict[str, Any]]:
 
 def costs(packed: dict[str, Any]) -> tuple[Effort, float]:
     """The effort and the seconds up to a checkpoint."""
-    counts = (fields.whole(packed["spent"][name], name, 0, sys.maxsize) for name in Effort._fields)
-    return Effort(*counts), fields.number(packed["seconds"], "seconds")
+    counts = (fields.convert(packed["spent"][name], fields.Count, name) for name in Effort._fields)
+    return Effort(*counts), fields.convert(packed["seconds"], fields.Finite, "seconds")
 
 
 def _decode(path: Path) -> dict[str, Any]:

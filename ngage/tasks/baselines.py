@@ -1,16 +1,14 @@
 """Simple models of rows with targets, to set beside a network. All is in standardised units."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngage.data.one_hot import blocks, carried_forward
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
-
-if TYPE_CHECKING:
-    from ngage.tasks.supervised import Supervised
+from ngage.tasks.rows import HasRows
 
 _MOST_VALUES = 3_000_000  # that are not zero, in the rows of a fit
 _MOST_LAGS, _LONGEST_SEASON = 12, 1_000
@@ -26,7 +24,7 @@ class Baselines(NamedTuple):
     season: int  # 0 unless it is a series
 
     @classmethod
-    def fit(cls, task: "Supervised", end: int) -> "Baselines":
+    def fit(cls, task: HasRows, end: int) -> "Baselines":
         """To the rows before `end`."""
         targets = task.rows.targets[:end]
         rows = np.flatnonzero(~np.isnan(targets[:, 0]))
@@ -39,7 +37,7 @@ class Baselines(NamedTuple):
         return cls(mean, _fit_linear(task, rows, lags), lags, season)
 
     @classmethod
-    def of(cls, extras: Mapping[str, Any], task: "Supervised") -> "Baselines | None":
+    def of(cls, extras: Mapping[str, Any], task: HasRows) -> "Baselines | None":
         """Those among a network's extra keys, if any. Raises `NgageError` if they are damaged."""
         if (entry := extras.get("baselines")) is None:
             return None
@@ -58,7 +56,7 @@ class Baselines(NamedTuple):
         entry = {key: np.array(value).tolist() for key, value in self._asdict().items()}
         return {"baselines": entry}
 
-    def outputs(self, task: "Supervised", rows: Integers) -> dict[str, Floats]:
+    def outputs(self, task: HasRows, rows: Integers) -> dict[str, Floats]:
         """Each baseline's, by its name."""
         constant = "majority class" if all(t.categories for t in task.targets) else "mean"
         found = {constant: np.tile(self.mean, (len(rows), 1))}
@@ -72,24 +70,24 @@ class Baselines(NamedTuple):
         return found | {"linear autoregression": linear + _start(task, rows)}
 
 
-def _past(task: "Supervised") -> Floats:
+def _past(task: HasRows) -> Floats:
     """The targets that later rows may use, each gap filled with the last that is known."""
     return np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.fed_back
 
 
-def _start(task: "Supervised", rows: Integers) -> Floats | float:
+def _start(task: HasRows, rows: Integers) -> Floats | float:
     """A series' model gives the change, so that its penalty draws it towards no change."""
     return _lagged(_past(task), rows, 1) if task.is_series and not task.classes else 0.0
 
 
-def _features(task: "Supervised", rows: Integers, lags: tuple[int, ...]) -> Iterator[Floats]:
+def _features(task: HasRows, rows: Integers, lags: tuple[int, ...]) -> Iterator[Floats]:
     """The inputs and the lagged targets, a block of rows at a time."""
     past = _past(task) if lags else task.rows.targets
     for part in (rows[block] for block in blocks(len(rows), task.inputs)):
         yield np.hstack([task.rows.inputs[part], *(_lagged(past, part, lag) for lag in lags)])
 
 
-def _fit_linear(task: "Supervised", rows: Integers, lags: tuple[int, ...]) -> Floats:
+def _fit_linear(task: HasRows, rows: Integers, lags: tuple[int, ...]) -> Floats:
     from scipy import sparse
 
     parts: list[Any] = []

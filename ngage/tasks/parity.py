@@ -8,7 +8,8 @@ from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.examples import Examples
-from ngage.tasks.supervised import Rows, Supervised
+from ngage.tasks.rows import Rows
+from ngage.tasks.supervised import Supervised
 
 MOST_BITS = 11
 

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ngage.tasks.baselines import Baselines
 from ngage.tasks.examples import Examples
 from ngage.tasks.protocol import Task
 from ngage.tasks.row_scores import assess_outputs
+from ngage.tasks.rows import Rows
 
 if TYPE_CHECKING:
     from ngage.engine.randomness import Stream
@@ -28,13 +29,6 @@ _DECAY = 2.0  # the precision of a Gaussian prior on each connection
 # The two count as if there were at least so many rows, or a small table would get a constant.
 _FEWEST_PRICED, _FEWEST_DECAYED = 20, 400
 _WINDOW = 64  # steps of a sequence in one episode
-
-
-class Rows(NamedTuple):
-    """Standardised inputs and targets. For classes, the targets are one-hot."""
-
-    inputs: Floats | OneHotRows
-    targets: Floats  # NaN at a step of a sequence that has none
 
 
 class Supervised(Task):
@@ -61,7 +55,7 @@ class Supervised(Task):
         labels = tuple(map(str, range(self.outputs)))
         self.targets = (Column("y", labels),) if classes else tuple(Column(f"y{n}") for n in labels)
         self.groups = np.arange(len(rows.targets))  # copies of a row share one
-        self.fed_back = np.zeros(self.outputs, bool)  # whether an output's last target is an input
+        self.fed_back = np.zeros(self.outputs, bool)
 
     @property
     def is_series(self) -> bool:

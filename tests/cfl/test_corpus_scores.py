@@ -9,7 +9,7 @@ from cfl import corpus_scores
 from cfl.corpus_scores import ngram_bits
 from cfl.corpus_split import KEY, Learned, hold_out
 from cfl.corpus_task import CorpusTask
-from cfl.mdl.task import Text
+from cfl.mdl.lengths import Text
 from ngage import Network, NgageError
 from ngage.tasks import find_task
 from tests.cfl.predictors import blocks

@@ -8,8 +8,8 @@ from scipy.special import log_softmax
 import ngage
 from cfl.mdl.integer import IntegerSearch
 from cfl.mdl.length_kernel import measure
+from cfl.mdl.lengths import network_bits
 from cfl.mdl.softmax_fit import RIDGE, fit
-from cfl.mdl.task import network_bits
 from ngage.engine.randomness import new_stream
 from ngage.tasks import TaskOptions, find_task
 from tests.support import GRAMMARS, driver_of, networks, never, simulate, started

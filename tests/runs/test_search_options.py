@@ -5,11 +5,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from ngage.runs.state import Stagnation
 
 import ngage
 from cfl.stream import ZerosOnes
 from ngage import Grammar, Network, NgageError
+from ngage.runs.state import Stagnation
 from ngage.tasks.parity import Parity
 from tests.support import HEAD, command, unit
 

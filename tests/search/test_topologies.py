@@ -5,11 +5,14 @@ import pytest
 
 from cfl.stream import ZerosOnes
 from ngage.grammar import Sampler
+from ngage.optimizers.driver import Driver
 from ngage.optimizers.gaussian import GaussianEA
+from ngage.options import EvolveOptions, checked
 from ngage.search.operators import TopologySearch
 from ngage.search.topologies import YOUTH
+from ngage.search.workers import Threads
 from ngage.tasks import find_task
-from tests.support import load, driver_of
+from tests.support import driver_of, load
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,8 @@ import pytest
 import ngage
 from ngage.engine.randomness import new_stream
 from ngage.optimizers.backprop import Backprop
-from ngage.tasks.supervised import Rows, Supervised
+from ngage.tasks.rows import Rows
+from ngage.tasks.supervised import Supervised
 from tests.support import driver_of, finite_differences, networks, never, started
 
 

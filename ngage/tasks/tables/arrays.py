@@ -9,7 +9,8 @@ from ngage.data.one_hot import fit_scale, one_hot
 from ngage.network import Floats
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import Column, Split, TableEncoding
-from ngage.tasks.supervised import Rows, Supervised
+from ngage.tasks.rows import Rows
+from ngage.tasks.supervised import Supervised
 
 FEWEST_ROWS = 3  # that leave one for validation
 

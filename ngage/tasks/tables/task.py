@@ -20,8 +20,9 @@ from ngage.network.table_encoding import TableEncoding, spans
 from ngage.tasks.assessment import Assessment, Predictions
 from ngage.tasks.baselines import Baselines
 from ngage.tasks.protocol import Task, TaskOptions
+from ngage.tasks.rows import Rows
 from ngage.tasks.som import SomTask
-from ngage.tasks.supervised import MOST_DENSE, Rows, Supervised
+from ngage.tasks.supervised import MOST_DENSE, Supervised
 from ngage.tasks.tables.notes import describe
 
 _WARM_UP = 32  # steps of a sequence, or a quarter of a short one
