@@ -3,7 +3,7 @@
     python benchmarks/bliss.py FOLDER [--languages anbn dyck1] [--strings 100 500]
 
 FOLDER is `datasets` of https://github.com/taucompling/bliss, zipped as published. The method is in
-docs/bliss.md. No budget is in seconds, so the figures do not depend on the machine's load.
+docs/results/bliss.md. No budget is in seconds, so the figures do not depend on the machine's load.
 """
 
 import argparse
@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 import ngage
-from cfl.corpus import read_corpus
-from cfl.corpus_task import CorpusTask
 from cfl.languages import END, LANGUAGES
 from cfl.next_symbol import allowed, columns_of, rows_of
 from cfl.proof import prove
+from cfl.tasks.corpus import read_corpus
+from cfl.tasks.corpus_task import CorpusTask
 from ngage.network import Activation, Connection, Neuron, Source, Topology, WeightSpec
 from peers import lstm_jax
 

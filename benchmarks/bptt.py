@@ -2,11 +2,13 @@
 
 `srn` is the paper's BPTT, with many runs at once. `mlp` is one run of plain backpropagation, as a
 table gets it: Adam, minibatches of 64 rows, ten inputs and one hidden layer. `mlps` is the same
-with many runs at once. Only steps of training count, though ngage also scores each learner after
-every generation.
+with many runs at once. Only steps of training count, though ngage also scores each individual
+after every generation.
 
 python benchmarks/bptt.py [--networks srn:2 mlp:8] [--seconds 0.15] [--avx2]
 """
+
+from unittest import mock
 
 from timing import beside_jax, with_hidden
 
@@ -14,21 +16,24 @@ NETWORKS = dict.fromkeys(["srn:2", "srn:8", "srn:16", "mlp:8", "mlp:32", "mlps:8
 INPUTS, TRAINING, VALIDATION, ROWS = 10, 2_000, 2_500, 3_000
 
 
-def prepare_ngage(network, task, **settings):
+def prepare_ngage(network, task, interval=None, **settings):
     import ngage
+    from ngage import defaults
 
     examples = task.examples
     settings |= {"optimizer": "bptt", "no_restarts": True, "no_stop": True}
+    table = defaults.TABLE + [(set(), {"interval": interval})] * bool(interval)
 
     def advance():
-        result = ngage.train(network, task, seed=0, fresh=True, **settings)
+        with mock.patch.object(defaults, "TABLE", table):
+            result = ngage.train(network, task, seed=0, fresh=True, **settings)
         return result.evaluations * examples.episodes * examples.length
 
     return advance
 
 
 def through_time(hidden):
-    from cfl.stream import ZerosOnesOneHot
+    from cfl.tasks.stream import ZerosOnesOneHot
     from peers import bptt_jax
 
     task = ZerosOnesOneHot()
@@ -61,9 +66,9 @@ def feed_forward(hidden, many):
     network = with_hidden("backprop", "widest", hidden, task)
     if not many:
         return prepare_ngage(network, task, generations=2_000), jax, {}
-    # A learner then has one lane, so its minibatch is the steps between its updates.
-    task.examples = task.examples._replace(interval=backprop_jax.MINIBATCH)
-    return prepare_ngage(network, task, population=16, generations=200), jax, {}
+    # An individual then has one lane, so its minibatch is the steps between its updates.
+    settings = {"population": 16, "generations": 200}
+    return prepare_ngage(network, task, backprop_jax.MINIBATCH, **settings), jax, {}
 
 
 def contenders(kind, hidden):

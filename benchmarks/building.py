@@ -1,7 +1,7 @@
 """Deriving, crossing and building networks: their share of a run, and how they grow with size.
 
-All times are CPU time, with one worker. A run's share is all of a generation but the spells of
-learning: the work that workers cannot share, of which building is the most.
+All times are CPU time, with one worker. A run's share is all of a generation but its rounds of
+training: the work that workers cannot share, of which building is the most.
 """
 
 import contextlib
@@ -18,10 +18,10 @@ from sklearn import datasets
 import ngage
 from figures import Row, show
 from ngage.grammar import Grammar, Sampler, derive
-from ngage.optimizers import workers
-from ngage.search import TopologySearch
+from ngage.optimizers.driver import Driver
 from ngage.search.inheritance import inherit
 from ngage.search.operators import Operators
+from ngage.search.topologies import TopologySearch
 from ngage.tasks import find_task
 from tables import write_table
 from timing import spread
@@ -70,9 +70,9 @@ def serial_share(grammar, task, seed):
         return mock.patch.object(owner, name, timed)
 
     target = "y" if task.endswith(".csv") else None
-    with timing(TopologySearch, "advance"), timing(workers, "practise"):
+    with timing(TopologySearch, "advance"), timing(Driver, "train"):
         ngage.evolve(grammar, task, target=target, seed=seed, workers=1, time=SECONDS, no_stop=True)
-    return 100 * (1 - spent["practise"] / spent["advance"])
+    return 100 * (1 - spent["train"] / spent["advance"])
 
 
 def least_time(work):

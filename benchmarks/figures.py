@@ -1,4 +1,4 @@
-"""A row of the table in docs/speed.md. Each benchmark prints its own, and speed.py gathers them."""
+"""A row of the table in docs/results/speed.md. Each benchmark prints its own for speed.py."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

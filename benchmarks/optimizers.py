@@ -48,6 +48,7 @@ def main():
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     arguments = parser.parse_args()
     pin_to_one_core()
+    from ngage.defaults import defaults_for, properties_of
     from ngage.tasks import find_task
 
     print(machine(), "\n")
@@ -55,8 +56,10 @@ def main():
     print("| on fresh episodes |\n" + "|---" * 7 + "|")
     for name in arguments.tasks:
         task = find_task(TASKS[name][1])
-        for optimizer in ["gaussian", "cma", *(["bptt"] if task.examples else [])]:
-            label = optimizer + " (default)" * (optimizer == task.optimizer)
+        properties = properties_of(task)
+        default = defaults_for(task, properties)["optimizer"]
+        for optimizer in ["gaussian", "cma", *["bptt"] * ("gradients" in properties)]:
+            label = optimizer + " (default)" * (optimizer == default)
             cells = measure(name, optimizer, arguments.seeds, arguments.cap)
             print("|", " | ".join([name, label, *cells]), "|", flush=True)
 

@@ -1,4 +1,4 @@
-"""How a network counts 0^n1^n, in the terms of Bodén et al. The rules are in docs/analysis.md."""
+"""How a network counts 0^n1^n, in the terms of Bodén et al. See docs/reference/analysis.md."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -3,7 +3,7 @@
 from os import PathLike
 
 from cfl.counting import PREDICTOR_SCORE, Explanation, classify
-from cfl.stream import LENGTHS, ZerosOnes, ZerosOnesOneHot, payoffs, write_strings
+from cfl.tasks.stream import LENGTHS, ZerosOnes, ZerosOnesOneHot, payoffs, write_strings
 from ngage.errors import NgageError
 from ngage.network import Network, NetworkLike
 

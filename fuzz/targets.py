@@ -14,11 +14,11 @@ import numpy as np
 
 import ngage
 from cfl import experiments
-from cfl.corpus import read_corpus
+from cfl.tasks.corpus import read_corpus
 from fuzz.mutation import mutate
 from ngage import Grammar, Network, NgageError, StoredRun
 from ngage.cli.display import describe
-from ngage.grammar.files import BUNDLED, bundled_names
+from ngage.grammar.compiler.files import BUNDLED, bundled_names
 from ngage.tasks import find_task
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"

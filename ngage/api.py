@@ -11,7 +11,7 @@ import numpy as np
 
 from ngage.errors import NgageError, as_path
 from ngage.grammar import Grammar, Sampler
-from ngage.grammar.files import bundled_names
+from ngage.grammar.compiler.files import bundled_names
 from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS
 from ngage.network import Network, NetworkLike
 from ngage.option_kinds import check_whole

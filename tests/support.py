@@ -13,7 +13,7 @@ import pytest
 from ngage import Grammar
 from ngage.cli import main
 from ngage.grammar import Sampler
-from ngage.grammar.files import bundled_names
+from ngage.grammar.compiler.files import bundled_names
 from ngage.network import Activation
 from ngage.optimizers.algorithm import Settings
 from ngage.optimizers.driver import Driver

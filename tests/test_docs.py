@@ -28,7 +28,6 @@ SHOWN_WITH = {
     "numpy": "2.4.6",
     "numba": "0.68.1",
     "deap": "1.4.4",
-    "cmaes": "0.13.1",
 }
 
 BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)

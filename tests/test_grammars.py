@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ngage
-from ngage.grammar.files import bundled_names
+from ngage.grammar.compiler.files import bundled_names
 from ngage.tasks.rows import Rows
 from ngage.tasks.som import Layout, SomTask
 from ngage.tasks.supervised import Supervised

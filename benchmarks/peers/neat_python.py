@@ -8,7 +8,7 @@ from pathlib import Path
 import neat
 import numpy as np
 
-from cfl.stream import LENGTHS, payoffs, write_strings
+from cfl.tasks.stream import LENGTHS, payoffs, write_strings
 from ngage.tasks.control import Use, episode_seeds
 
 

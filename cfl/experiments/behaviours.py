@@ -10,7 +10,7 @@ from cfl.experiments import published
 from cfl.experiments.runner import Findings, Runner
 from cfl.experiments.trials import TRIALS, Trial, by_bptt, by_evolution
 from cfl.mechanisms import explain
-from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from cfl.tasks.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.analysis.statistics import percentage
 from ngage.analysis.tabulation import Table
 from ngage.errors import NgageError

@@ -10,7 +10,7 @@ import numpy as np
 from cfl.experiments import published
 from cfl.experiments.runner import Findings, Runner
 from cfl.experiments.trials import BPTT_BATCH, TRIALS, Trial, by_bptt, by_evolution
-from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from cfl.tasks.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.analysis.statistics import Estimate, bootstrap, percentage
 from ngage.analysis.tabulation import Table
 

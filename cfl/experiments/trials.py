@@ -9,7 +9,7 @@ import ngage
 from cfl.experiments.outcomes import Codec
 from cfl.experiments.published import NETWORKS, SIGMAS
 from cfl.experiments.runner import Runner
-from cfl.stream import ZerosOnes, ZerosOnesOneHot
+from cfl.tasks.stream import ZerosOnes, ZerosOnesOneHot
 from ngage.network import Network, file_format
 from ngage.optimizers.algorithm import Generations, Settings
 from ngage.optimizers.backprop import Backprop

@@ -6,14 +6,14 @@ attributed = attribute(family, tree)    # the attributed tree
 network = extract(attributed).network(rng)
 """
 
-from ngage.grammar.attribution import AttributedTree, attribute
-from ngage.grammar.derivation import Deriver, derive
+from ngage.grammar.derivation.attribution import AttributedTree, attribute
+from ngage.grammar.derivation.drawing import Deriver, derive
+from ngage.grammar.derivation.extraction import Phenotype, extract
+from ngage.grammar.derivation.sampling import Sampler
 from ngage.grammar.diagnostics import Fault, GrammarError
-from ngage.grammar.extraction import Phenotype, extract
 from ngage.grammar.family import Family, TaskShape
 from ngage.grammar.grammar import Grammar
 from ngage.grammar.limits import Caps
-from ngage.grammar.sampling import Sampler
 from ngage.grammar.trees import Node, Tree
 
 __all__ = [

@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ngage.errors import NgageError, suggestion
-from ngage.grammar import files
-from ngage.grammar.circularity import check_circularity
 from ngage.grammar.collector import collector_paused
+from ngage.grammar.compiler import files
+from ngage.grammar.compiler.circularity import check_circularity
+from ngage.grammar.compiler.files import SourceFile
+from ngage.grammar.compiler.parser import parse
+from ngage.grammar.compiler.resolution import resolve
+from ngage.grammar.compiler.syntax import File
+from ngage.grammar.compiler.typecheck import check_types
+from ngage.grammar.derivation.probing import probe
 from ngage.grammar.diagnostics import Fault, GrammarError
 from ngage.grammar.family import Family, TaskShape
-from ngage.grammar.files import SourceFile
 from ngage.grammar.limits import MAX_FILE_BYTES
-from ngage.grammar.parser import parse
-from ngage.grammar.probing import probe
-from ngage.grammar.resolution import resolve
-from ngage.grammar.syntax import File
-from ngage.grammar.typecheck import check_types
 from ngage.grammar.values import Plain, Type, type_of
 from ngage.network import Activation
 from ngage.notebook import ShownInNotebooks

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from ngage.errors import NgageError, as_path, suggestion
-from ngage.grammar.files import BUNDLED, bundled_names, read
+from ngage.grammar.compiler.files import BUNDLED, bundled_names, read
 
 
 def bundled_grammars() -> dict[str, str]:

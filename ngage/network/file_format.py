@@ -1,4 +1,4 @@
-"""The network file: JSON, described in docs/network-file.md."""
+"""The network file: JSON, described in docs/reference/network-file.md."""
 
 import json
 from collections import Counter

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ngage.errors import flag
-from ngage.grammar import files
+from ngage.grammar.compiler import files
 from ngage.options import changed
 from ngage.runs.manifest import NOT_OPTIONS, START, Manifest, digest
 

@@ -1,4 +1,4 @@
-"""`run.json`: what was asked of a run, and what came of it. docs/runs.md describes the format."""
+"""`run.json`: what was asked of a run, and what came of it. See docs/reference/runs.md."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from ngage.errors import NgageError
-from ngage.grammar.files import SourceFile
+from ngage.grammar.compiler.files import SourceFile
 from ngage.network import fields
 from ngage.storage import as_bytes, to_json
 from ngage.version import __version__

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ngage.errors import NgageError, as_path
-from ngage.grammar import files
-from ngage.grammar.files import SourceFile
+from ngage.grammar.compiler import files
+from ngage.grammar.compiler.files import SourceFile
 from ngage.network import Network
 from ngage.network.fields import NOT_EMPTY, Content, Finite, convert, read
 from ngage.optimizers.individual import Effort

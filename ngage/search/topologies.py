@@ -7,8 +7,8 @@ import numpy as np
 
 from ngage.grammar import Sampler
 from ngage.grammar.collector import collector_paused
-from ngage.grammar.sampling import Memory
-from ngage.grammar.stored_trees import read_tree
+from ngage.grammar.derivation.sampling import Memory
+from ngage.grammar.derivation.stored_trees import read_tree
 from ngage.network import Network, file_format
 from ngage.optimizers import stored_state
 from ngage.optimizers.algorithm import Halt

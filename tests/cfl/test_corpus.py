@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cfl import corpus
-from cfl.corpus import corpus_alphabet, read_corpus
+from cfl.tasks import corpus
+from cfl.tasks.corpus import corpus_alphabet, read_corpus
 from ngage import NgageError
 
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import ngage
-from cfl import corpus_scores
-from cfl.corpus_scores import ngram_bits
-from cfl.corpus_split import KEY, Learned, hold_out
-from cfl.corpus_task import CorpusTask
 from cfl.mdl.lengths import Text
+from cfl.tasks import corpus_scores
+from cfl.tasks.corpus_scores import ngram_bits
+from cfl.tasks.corpus_split import KEY, Learned, hold_out
+from cfl.tasks.corpus_task import CorpusTask
 from ngage import Network, NgageError
 from ngage.tasks import find_task
 from tests.cfl.predictors import blocks

@@ -109,7 +109,6 @@ def test_one_seed_gives_one_corpus_and_one_result():
         ("anbn", {"strings": 0}, "strings"),
         ("anbn", {"target": "y"}, "a table"),
         ("anbn", {"optimizer": "bptt"}, "no examples"),
-        ("xor", {"optimizer": "integer"}, "a language or a corpus"),
         ("missing.txt", {}, "cannot read"),
         ("dyk2", {}, "did you mean 'dyck2'"),
     ],

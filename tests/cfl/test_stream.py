@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ngage
-from cfl.stream import ZerosOnes, ZerosOnesOneHot, every_triple
+from cfl.tasks.stream import ZerosOnes, ZerosOnesOneHot, every_triple
 from ngage.engine.randomness import new_stream
 from ngage.network import Activation, Connection, Neuron, Source, Topology, WeightSpec
 from tests.support import networks, simulate

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from ngage import Grammar, NgageError
-from ngage.grammar import Deriver, Sampler, attribute, derive, extract, sampling
+from ngage.grammar import Deriver, Sampler, attribute, derive, extract
+from ngage.grammar.derivation import sampling
 from tests.support import HEAD, Shape, load, unit
 
 

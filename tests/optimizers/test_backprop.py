@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ngage
-from cfl.stream import ZerosOnes
+from cfl.tasks.stream import ZerosOnes
 from ngage import Grammar, NgageError
 from ngage.optimizers.backprop import Backprop, reached_by_gradient
 from ngage.tasks.examples import Examples

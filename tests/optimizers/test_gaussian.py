@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from cfl.stream import ZerosOnes
+from cfl.tasks.stream import ZerosOnes
 from ngage.optimizers.gaussian import GaussianEA
 from ngage.optimizers.stagnation_kernels import note_scores
 from ngage.optimizers.weights import widen

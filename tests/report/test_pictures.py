@@ -7,7 +7,7 @@ import pytest
 
 import ngage
 from cfl.mechanisms import draw_predictor
-from cfl.stream import write_strings
+from cfl.tasks.stream import write_strings
 from ngage import Network
 from ngage.engine.transition import Transition
 from ngage.report.boundary import Decision

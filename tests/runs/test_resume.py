@@ -271,7 +271,7 @@ def test_a_task_that_scores_otherwise_is_refused():
     [
         ("run.json", lambda old: old[:200], "cut off"),
         ("run.json", lambda old: b'{"format": "other"}', "not the record of a run"),
-        ("run.json", lambda old: old.replace(b'"version": 2', b'"version": 3'), "upgrade ngage"),
+        ("run.json", lambda old: old.replace(b'"version": 3', b'"version": 4'), "upgrade ngage"),
         ("run.json", lambda old: old.replace(b'"population": 4', b'"population": []'), "damaged"),
         ("run.json", lambda old: old.replace(b'"srn.ag"', b'"../../x.ag"'), "not in the folder"),
         ("run.json", lambda old: old.replace(b'"seed": 1', b'"seed": 2'), "another seed"),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ngage
-from cfl.stream import ZerosOnes
+from cfl.tasks.stream import ZerosOnes
 from ngage import Grammar, Network, NgageError
 from tests.support import HEAD, networks, unit
 

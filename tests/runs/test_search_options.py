@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import ngage
-from cfl.stream import ZerosOnes
+from cfl.tasks.stream import ZerosOnes
 from ngage import Grammar, Network, NgageError
 from ngage.runs.state import Stagnation
 from ngage.tasks.parity import Parity

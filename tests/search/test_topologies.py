@@ -3,13 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from cfl.stream import ZerosOnes
+from cfl.tasks.stream import ZerosOnes
 from ngage.grammar import Sampler
 from ngage.optimizers.driver import Driver
 from ngage.optimizers.gaussian import GaussianEA
 from ngage.options import EvolveOptions, checked
-from ngage.search.operators import TopologySearch
-from ngage.search.topologies import YOUTH
+from ngage.search.topologies import YOUTH, TopologySearch
 from ngage.search.workers import Threads
 from ngage.tasks import find_task
 from tests.support import driver_of, load
@@ -18,7 +17,7 @@ from tests.support import driver_of, load
 @pytest.fixture(autouse=True)
 def a_phenotype_for_each_individual(monkeypatch):
     """These tests tell individuals apart by their phenotypes, which twins would share."""
-    monkeypatch.setattr("ngage.grammar.sampling._MOST_REMEMBERED", 0)
+    monkeypatch.setattr("ngage.grammar.derivation.sampling._MOST_REMEMBERED", 0)
 
 
 class Scored(ZerosOnes):

@@ -10,10 +10,10 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 from lark.lark import PostLex
 
-from ngage.grammar import syntax
+from ngage.grammar.compiler import syntax
+from ngage.grammar.compiler.syntax import Call, Chain, Expression, Member, Name, Number
 from ngage.grammar.diagnostics import Fault, Position
 from ngage.grammar.limits import MAX_NESTING
-from ngage.grammar.syntax import Call, Chain, Expression, Member, Name, Number
 
 _TOO_DEEP = f"this expression is nested past the limit of {MAX_NESTING} deep"
 _DEEPEST_STACK = 10 * MAX_NESTING  # no expression within the limit needs more

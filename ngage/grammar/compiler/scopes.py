@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ngage.errors import counted, suggestion
-from ngage.grammar import syntax
+from ngage.grammar.compiler import syntax
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.functions import FUNCTIONS, VARIADIC
 from ngage.grammar.rules import (

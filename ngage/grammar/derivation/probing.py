@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.grammar.attribution import AttributedTree
 from ngage.grammar.collector import collector_paused
-from ngage.grammar.derivation import Deriver
+from ngage.grammar.derivation.attribution import AttributedTree
+from ngage.grammar.derivation.drawing import Deriver
+from ngage.grammar.derivation.extraction import wire
 from ngage.grammar.diagnostics import Fault, Position
-from ngage.grammar.extraction import wire
 from ngage.grammar.family import Domain, Family
 from ngage.grammar.limits import Caps
 from ngage.grammar.trees import Node, Tree

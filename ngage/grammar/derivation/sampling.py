@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngage.errors import counted
-from ngage.grammar.attribution import attribute
 from ngage.grammar.collector import collector_paused
-from ngage.grammar.derivation import DEFAULT_MAX_NODES, derive
+from ngage.grammar.derivation.attribution import attribute
+from ngage.grammar.derivation.drawing import DEFAULT_MAX_NODES, derive
+from ngage.grammar.derivation.extraction import Phenotype, extract
+from ngage.grammar.derivation.probing import probe
+from ngage.grammar.derivation.stored_trees import read_tree
 from ngage.grammar.diagnostics import Fault, GrammarError
-from ngage.grammar.extraction import Phenotype, extract
 from ngage.grammar.family import Family
 from ngage.grammar.limits import Caps
-from ngage.grammar.probing import probe
-from ngage.grammar.stored_trees import read_tree
 from ngage.grammar.trees import Tree
 
 _DEFAULT_CAPS = Caps(nodes=DEFAULT_MAX_NODES, neurons=1_000, connections=20_000)

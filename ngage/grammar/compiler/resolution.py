@@ -7,9 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import count
 
 from ngage.errors import suggestion
-from ngage.grammar import syntax
+from ngage.grammar.compiler import syntax
+from ngage.grammar.compiler.files import Merged
+from ngage.grammar.compiler.scopes import WORDS, Scope, walk
+from ngage.grammar.compiler.symbols import attributes_by_symbol, check_symbols
 from ngage.grammar.diagnostics import Fault, Faults, Position
-from ngage.grammar.files import Merged
 from ngage.grammar.functions import MAKE_NEURONS
 from ngage.grammar.rules import (
     DERIVED,
@@ -31,8 +33,6 @@ from ngage.grammar.rules import (
     inherited_key,
     local_key,
 )
-from ngage.grammar.scopes import WORDS, Scope, walk
-from ngage.grammar.symbols import attributes_by_symbol, check_symbols
 from ngage.grammar.values import Type
 from ngage.network.graphs import reachable
 

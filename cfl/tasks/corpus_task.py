@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cfl.corpus import corpus_alphabet, read_corpus
-from cfl.corpus_split import Learned, hold_out
 from cfl.languages import END, LANGUAGES, Language
 from cfl.mdl.task import MdlTask
 from cfl.next_symbol import alphabet_for, columns_of
+from cfl.tasks.corpus import corpus_alphabet, read_corpus
+from cfl.tasks.corpus_split import Learned, hold_out
 from ngage.errors import counted
 from ngage.network import Network
 from ngage.tasks import Assessment, TaskOptions
@@ -88,8 +88,8 @@ class CorpusTask(MdlTask):
         return corpus_sections(subject, language, corpus)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
-        from cfl.corpus_scores import assess_corpus, assess_sample
         from cfl.evaluation import evaluate
+        from cfl.tasks.corpus_scores import assess_corpus, assess_sample
 
         network = self.finish(network)
         if not self.language:

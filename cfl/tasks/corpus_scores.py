@@ -8,11 +8,11 @@ from itertools import compress, pairwise, takewhile
 
 import numpy as np
 
-from cfl.corpus import corpus_alphabet
-from cfl.corpus_split import Learned
 from cfl.languages import END
 from cfl.mdl.lengths import Text, log_losses
 from cfl.next_symbol import abbreviated, allowed, alphabet_for, columns_of, listed, place
+from cfl.tasks.corpus import corpus_alphabet
+from cfl.tasks.corpus_split import Learned
 from ngage.errors import counted
 from ngage.network import Floats, Network
 from ngage.tasks import Assessment

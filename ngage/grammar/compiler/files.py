@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ngage.errors import as_path, suggestion
+from ngage.grammar.compiler.parser import parse
+from ngage.grammar.compiler.syntax import Declaration, File, Import, Name, RuleText
 from ngage.grammar.diagnostics import Fault, GrammarError, Position
 from ngage.grammar.limits import MAX_FILE_BYTES
-from ngage.grammar.parser import parse
-from ngage.grammar.syntax import Declaration, File, Import, Name, RuleText
 from ngage.network.graphs import reachable
 
 # In a wheel the grammars lie inside the package, and in a checkout beside it.
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 BUNDLED = (
     _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
 )

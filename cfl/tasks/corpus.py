@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from cfl.corpus_formats import other_format
 from cfl.languages import END
+from cfl.tasks.corpus_formats import other_format
 from ngage.errors import NgageError, as_path
 from ngage.storage import as_text
 

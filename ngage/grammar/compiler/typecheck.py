@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from itertools import chain, repeat
 
+from ngage.grammar.compiler.scopes import TASK_TYPES
 from ngage.grammar.diagnostics import Fault, Faults, Position
 from ngage.grammar.functions import ARITHMETIC, EQUALITIES, ORDERINGS
 from ngage.grammar.rules import (
@@ -22,7 +23,6 @@ from ngage.grammar.rules import (
     Slot,
     gene_key,
 )
-from ngage.grammar.scopes import TASK_TYPES
 from ngage.grammar.values import PLAIN_TYPES, Type
 
 _BUILT_IN = dict.fromkeys((*PORTS, "neurons", "hidden"), Type.NEURONS) | {

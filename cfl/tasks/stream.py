@@ -95,7 +95,7 @@ class ZerosOnes(Task):
         return self.examples
 
     def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
-        from cfl.stream_kernel import stream_evaluator
+        from cfl.tasks.stream_kernel import stream_evaluator
 
         return stream_evaluator(topology, vectors, self.rounds)
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from ngage.errors import suggestion
+from ngage.grammar.compiler.files import Merged
+from ngage.grammar.compiler.syntax import Assign, Child, Name, RuleText
 from ngage.grammar.diagnostics import Faults
-from ngage.grammar.files import Merged
 from ngage.grammar.rules import DERIVED, PORTS
-from ngage.grammar.syntax import Assign, Child, Name, RuleText
 from ngage.network.graphs import reachable
 
 

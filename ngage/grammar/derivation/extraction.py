@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngage.errors import counted
-from ngage.grammar.attribution import AttributedTree
 from ngage.grammar.builder import Refusal, unite
+from ngage.grammar.derivation.attribution import AttributedTree
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.family import Family
 from ngage.grammar.rules import PORTS

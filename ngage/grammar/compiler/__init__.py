@@ -1,0 +1,1 @@
+"""From `.ag` text to checked rules."""

@@ -1,0 +1,1 @@
+"""From a family of networks to trees, and from a tree to its network."""
