@@ -65,7 +65,7 @@ def feed_forward(hidden, many):
     }
     network = with_hidden("backprop", "widest", hidden, task)
     if not many:
-        return prepare_ngage(network, task, generations=2_000), jax, {}
+        return prepare_ngage(network, task, population=1, generations=2_000), jax, {}
     # An individual then has one lane, so its minibatch is the steps between its updates.
     settings = {"population": 16, "generations": 200}
     return prepare_ngage(network, task, backprop_jax.MINIBATCH, **settings), jax, {}

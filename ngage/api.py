@@ -133,10 +133,8 @@ def sample(
 ) -> Iterator[Network]:
     """Random valid networks of a grammar, with their starting weights. The options:"""
     chosen = checked(options, SampleOptions)
-    rng, found = (
-        np.random.default_rng(chosen["seed"]),
-        find_task(task, task_options(chosen, seed=0)),
-    )
+    rng = np.random.default_rng(chosen["seed"])
+    found = find_task(task, task_options(chosen, seed=0))
     family = _grammar(grammar, chosen["set"]).family(found, chosen["set"])
     sampler = Sampler(
         family,

@@ -19,21 +19,16 @@ from ngage.option_kinds import check_whole
 from ngage.options import DATA, GRAMMAR, WEIGHTS, EvolveOptions, checked, declared
 from ngage.runs.plan import Plan
 from ngage.search.breeding import Member
-from ngage.search.topologies import YOUTH, TopologySearch
+from ngage.search.topologies import PROTECTED_ROUNDS, TopologySearch
 from ngage.search.workers import Threads
 from ngage.tasks.protocol import Cost
 
 __all__ = ["Genetics", "Individual"]
 
 # Those of `evolve` that do not belong to its loop.
-_OPTIONS = (
-    *(
-        name
-        for name, one in declared(EvolveOptions).items()
-        if one.group in (DATA, GRAMMAR, WEIGHTS)
-    ),
-    *("target", "seed", "scale_odds", "symbol_odds", "transmission"),
-)
+_GROUPS = DATA, GRAMMAR, WEIGHTS
+_OPTIONS = [name for name, option in declared(EvolveOptions).items() if option.group in _GROUPS]
+_OPTIONS += ["target", "seed", "scale_odds", "symbol_odds", "transmission"]
 _GENOME = {"tree", "network", "trained"}
 
 
@@ -86,9 +81,8 @@ class Genetics:
         for name in options:
             if name not in _OPTIONS:
                 raise NgageError(f"Genetics has no option '{name}'{suggestion(name, _OPTIONS)}")
-        if not (
-            isinstance(fitness, type) and issubclass(fitness, base.Fitness) and fitness.weights
-        ):
+        is_fitness = isinstance(fitness, type) and issubclass(fitness, base.Fitness)
+        if not (is_fitness and fitness.weights):
             raise NgageError(
                 f"fitness must be a subclass of deap.base.Fitness with weights, not {fitness!r:.60}"
             )
@@ -122,7 +116,7 @@ class Genetics:
         """Regrow, insert or hoist a subtree, or change a gene, in place."""
         return (self._become(individual, self._child_of(individual)),)
 
-    def evaluate(self, individual: Individual, spells: int = YOUTH) -> tuple[float, ...]:
+    def evaluate(self, individual: Individual, spells: int = PROTECTED_ROUNDS) -> tuple[float, ...]:
         """The individual trains its weights for so many rounds, and keeps them.
 
         Gives its fitness, and for a fitness class of two objectives its size too.

@@ -3,7 +3,6 @@
 import inspect
 import os
 import secrets
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass
@@ -12,7 +11,17 @@ from typing import Annotated, Any, TypedDict, TypeVar, cast
 from ngage import option_kinds as kinds
 from ngage.errors import NgageError, flag, suggestion
 from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
-from ngage.option_kinds import COLUMNS, FLAG, ODDS, POSITIVE, Kind, choice, instance, whole
+from ngage.option_kinds import (
+    COLUMNS,
+    FLAG,
+    FUNCTION,
+    ODDS,
+    POSITIVE,
+    Kind,
+    choice,
+    instance,
+    whole,
+)
 
 MOST_RUNS = 100_000
 MAIN, DATA, BUDGETS, GRAMMAR, WEIGHTS, SEARCH, WORK = GROUPS = (
@@ -52,6 +61,11 @@ _OPTIMIZER = kinds.having(
 _FOLDER = instance("DIR", str | os.PathLike, "a folder for --out")
 _ADDRESS = instance("ADDRESS", str, "an address, such as tcp://127.0.0.1:8786")
 _EXECUTOR = instance(None, Executor, "a concurrent.futures.Executor")
+_JOB = choice("classification", "regression")
+_ADAPTATION = choice("fixed", "schedule", "learned")
+_TRANSMISSION = choice("off", "parents", "population")
+_SELECTION = choice("fitness", "nsga2")
+_OF_BREEDING = ("crossover", "adaptation", "scale_odds", "symbol_odds", "transmission")
 
 
 class DataOptions(TypedDict, total=False):
@@ -59,14 +73,7 @@ class DataOptions(TypedDict, total=False):
     sequence: Annotated[bool, Option(DATA, FLAG, "The table's rows are steps in time.", False)]
     exclude: Annotated[Names, Option(DATA, COLUMNS, "A column not to use; may be repeated.")]
     keep: Annotated[Names, Option(DATA, COLUMNS, "A column to use that would be left out.")]
-    job: Annotated[
-        str | None,
-        Option(
-            DATA,
-            choice("classification", "regression"),
-            "Overrides the guess of what the target is.",
-        ),
-    ]
+    job: Annotated[str | None, Option(DATA, _JOB, "Overrides the guess of what the target is.")]
     strings: Annotated[
         int | None,
         Option(DATA, whole(1, 100_000), "Strings to draw from a named language. Default: 500."),
@@ -108,14 +115,10 @@ class ResumeOptions(TypedDict, total=False):
         Executor | None, Option(WORK, _EXECUTOR, "Any concurrent.futures.Executor.", stored=False)
     ]
     on_progress: Annotated[
-        Callback,
-        Option(
-            WORK, kinds.FUNCTION, "Called with a `Progress` after each generation.", stored=False
-        ),
+        Callback, Option(WORK, FUNCTION, "Gets a `Progress` after each generation.", stored=False)
     ]
     stop_when: Annotated[
-        Callback,
-        Option(WORK, kinds.FUNCTION, "Called likewise; a true answer ends the run.", stored=False),
+        Callback, Option(WORK, FUNCTION, "Likewise; a true answer ends the run.", stored=False)
     ]
 
 
@@ -128,14 +131,12 @@ class RunOptions(DataOptions, ResumeOptions, total=False):
     ]
     sigma: Annotated[
         float | None,
-        Option(
-            WEIGHTS, POSITIVE, "For gaussian and cma, the size of a step.", of=("gaussian", "cma")
-        ),
+        Option(WEIGHTS, POSITIVE, "The step of gaussian or cma.", of=("gaussian", "cma")),
     ]
     elite: Annotated[
         int | None,
         Option(
-            WEIGHTS, whole(1), "For gaussian, the vectors kept. Default: a fifth.", of=("gaussian",)
+            WEIGHTS, whole(1), "Vectors that gaussian keeps. Default: a fifth.", of=("gaussian",)
         ),
     ]
     learning_rate: Annotated[
@@ -167,29 +168,13 @@ class EvolveOptions(RunOptions, GrammarOptions, total=False):
     crossover: Annotated[
         float, Option(SEARCH, kinds.PROBABILITY, "The probability that a child is a cross.", 0.0)
     ]
-    adaptation: Annotated[
-        str,
-        Option(
-            SEARCH, choice("fixed", "schedule", "learned"), "The operators' probabilities.", "fixed"
-        ),
-    ]
+    adaptation: Annotated[str, Option(SEARCH, _ADAPTATION, "Of the operators' odds.", "fixed")]
     scale_odds: Annotated[Odds, Option(SEARCH, ODDS, "Favours coarse, medium or fine changes.")]
     symbol_odds: Annotated[Odds, Option(SEARCH, ODDS, "Favours changes at a symbol.")]
     transmission: Annotated[
-        str,
-        Option(
-            SEARCH,
-            choice("off", "parents", "population"),
-            "Whose weights a child gets.",
-            "population",
-        ),
+        str, Option(SEARCH, _TRANSMISSION, "Whose weights a child gets.", "population")
     ]
-    selection: Annotated[
-        str,
-        Option(
-            SEARCH, choice("fitness", "nsga2"), "Of survivors; nsga2 counts size too.", "fitness"
-        ),
-    ]
+    selection: Annotated[str, Option(SEARCH, _SELECTION, "nsga2 counts size too.", "fitness")]
     random_search: Annotated[
         bool, Option(SEARCH, FLAG, "The baseline: draw every tree anew.", False)
     ]
@@ -244,31 +229,20 @@ def checked(given: Mapping[str, Any], *holders: type) -> Options:
         options["seed"] = secrets.randbelow(2**32)
     if options.get("scheduler") is not None and options["executor"]:
         raise NgageError("give a scheduler or an executor, not both")
-    if options.get("random_search"):
-        for name in changed(options).keys() & declared(EvolveOptions).keys():
-            if known[name].group == SEARCH and name not in (
-                "population",
-                "selection",
-                "random_search",
-            ):
-                raise NgageError(
-                    f"--random-search breeds no children, so {flag(name)} has no use; drop one"
-                )
+    breeding = [name for name in changed(options) if name in _OF_BREEDING]
+    if options.get("random_search") and breeding:
+        raise NgageError(
+            f"--random-search breeds no children, so {flag(breeding[0])} has no use; drop one"
+        )
     return cast(Options, options)
 
 
 def changed(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are not as by default."""
     known = declared(*(TRAIN if "fresh" in settings else EVOLVE))
-    unset: dict[str, tuple[Any, ...]] = {
-        name: (None, {}, option.default) for name, option in known.items()
-    }
+    unset: dict[str, Any] = {name: (None, {}, option.default) for name, option in known.items()}
     unset["data_seed"] += (settings.get("seed"),)
-    return {
-        name: value
-        for name, value in settings.items()
-        if value not in unset.get(name, (None, False))
-    }
+    return {k: value for k, value in settings.items() if value not in unset.get(k, (None, False))}
 
 
 def documented(*holders: type) -> Callable[[Function], Function]:
@@ -282,10 +256,8 @@ def documented(*holders: type) -> Callable[[Function], Function]:
             for name, option in options.items()
         )
         function.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-        lines = "".join(f"\n{name}: {option.help}" for name, option in options.items())
-        function.__doc__ = (
-            inspect.cleandoc(function.__doc__ or "") + "\n" + textwrap.indent(lines, "  ")
-        )
+        lines = "".join(f"\n  {name}: {option.help}" for name, option in options.items())
+        function.__doc__ = f"{inspect.getdoc(function)}\n{lines}"
         return function
 
     return decorate

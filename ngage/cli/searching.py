@@ -35,6 +35,9 @@ def train(
 def resume(
     folder: p.FolderArgument,
     task: Annotated[str | None, Option(metavar="FILE", help="Where the run's data is now.")] = None,
+    optimizer: Annotated[
+        str | None, Option(metavar="FILE:NAME", help="Where your own optimiser is now.")
+    ] = None,
     as_json: p.Json = False,
     **options: Any,
 ) -> None:
@@ -43,12 +46,13 @@ def resume(
 
     def search() -> Any:
         with live_progress() as show:
-            return ngage.resume(folder, task, on_progress=show, **options)
+            return ngage.resume(folder, task, optimizer=optimizer, on_progress=show, **options)
 
     def experiment() -> Any:
         from cfl import experiments
 
-        for name in sorted(options.keys() - {"workers"} | ({"task"} if task else set())):
+        given = options | {"task": task, "optimizer": optimizer, "workers": None}
+        for name in (name for name in sorted(given) if given[name] is not None):
             raise NgageError(f"an experiment resumes as it began, without {flag(name)}")
         with live_status() as show:
             return experiments.resume(folder, on_progress=show, **options)

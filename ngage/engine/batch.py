@@ -71,11 +71,8 @@ def load(batch: Batch, population: Float32s, first: int, spread: int) -> None:
 def _run(
     batch: Batch, inputs: Float32s, outputs: Float32s, steps: int, linked: bool, lanes: int
 ) -> None:
-    program, tape, weights = (
-        batch.program,
-        as_rows(batch.tape, lanes),
-        as_rows(batch.weights, lanes),
-    )
+    program = batch.program
+    tape, weights = as_rows(batch.tape, lanes), as_rows(batch.weights, lanes)
     rows, start = len(batch.tape) // lanes, rewind(program, tape)
     run(
         program,

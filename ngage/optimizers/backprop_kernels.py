@@ -28,17 +28,17 @@ class Descent(NamedTuple):
     decay: float
     interval: int  # steps between updates
     truncation: int  # steps that an error goes back through
-    pooled: bool  # the lanes are a minibatch for one learner, not a learner each
+    pooled: bool  # the lanes are a minibatch for one individual, not an individual each
 
 
 class Parameters(NamedTuple):
-    population: Float32s  # (learners, the topology's weights)
-    moments: Float32s  # (2, learners, the topology's weights)
+    population: Float32s  # (individuals, the topology's weights)
+    moments: Float32s  # (2, individuals, the topology's weights)
     stream: Stream
 
 
 class Block(NamedTuple):
-    """Learners side by side: each array is (the program's weights, learners)."""
+    """Individuals side by side: each array is (the program's weights, individuals)."""
 
     weights: Float32s
     means: Float32s  # Adam's two moments
@@ -102,14 +102,14 @@ def _inject(training: TrainingData, now: Rows, adjoints: Rows, lanes: int) -> No
 
 @inlined
 def _backpropagate(
-    training: TrainingData, last: int, fresh: int, lanes: int, learners: int
+    training: TrainingData, last: int, fresh: int, lanes: int, individuals: int
 ) -> None:
     """Add up the gradient of the errors of the `fresh` steps that end with `last`."""
     program, examples, memory = training.program, training.examples, training.memory
     frame, first = len(program.initial), max(0, last + 1 - training.descent.truncation)
     tape, shares = as_rows(memory.tape, lanes), as_rows(memory.adjoints, lanes)
-    weights = stretched(as_rows(training.block.weights, learners), tape)
-    gradients = stretched(as_rows(training.block.gradients, learners), tape)
+    weights = stretched(as_rows(training.block.weights, individuals), tape)
+    gradients = stretched(as_rows(training.block.gradients, individuals), tape)
     for row in range(first * frame, (last + 1 + program.depth) * frame):
         shares[row] = 0.0
     for back in range(last + 1 - first):
@@ -129,16 +129,16 @@ def _backpropagate(
 
 
 @inlined
-def _rule(values: Float32s, row: int, lanes: int, learners: int) -> Vector:
-    """The values for one vector of a block: a lone learner has a different weight in each lane."""
+def _rule(values: Float32s, row: int, lanes: int, individuals: int) -> Vector:
+    """The values for one vector of a block: a lone individual has a weight in each lane."""
     rows = as_rows(values, lanes)
-    return rows[row] if learners == 1 else stretched(as_rows(values, 1), rows)[row]
+    return rows[row] if individuals == 1 else stretched(as_rows(values, 1), rows)[row]
 
 
 @inlined
-def _update(training: TrainingData, steps: int, updates: int, lanes: int, learners: int) -> None:
+def _update(training: TrainingData, steps: int, updates: int, lanes: int, individuals: int) -> None:
     descent, block, (free, decays, ties) = training.descent, training.block, training.rules
-    uses = as_rows(block.gradients, learners)
+    uses = as_rows(block.gradients, individuals)
     for tie in range(len(ties)):
         uses[ties[tie, 1]] += uses[ties[tie, 0]]
     for tie in range(len(ties)):
@@ -146,35 +146,31 @@ def _update(training: TrainingData, steps: int, updates: int, lanes: int, learne
 
     weights, gradients = as_rows(block.weights, lanes), as_rows(block.gradients, lanes)
     means, squares = as_rows(block.means, lanes), as_rows(block.squares, lanes)
-    share, rate = learners / (steps * lanes), descent.rate
+    share, rate = individuals / (steps * lanes), descent.rate
     if descent.adam:
         rate *= np.sqrt(1 - _BETA_2**updates) / (1 - _BETA_1**updates)
     for row in range(len(block.weights) // lanes):
         direction = gradients[row] * share
         gradients[row] = 0.0
         if descent.decay:
-            direction += weights[row] * _rule(decays, row, lanes, learners) * descent.decay
+            direction += weights[row] * _rule(decays, row, lanes, individuals) * descent.decay
         if descent.adam:
             means[row] += (direction - means[row]) * (1 - _BETA_1)
             squares[row] += (direction * direction - squares[row]) * (1 - _BETA_2)
             direction = means[row] / (sqrt(squares[row]) + _EPSILON)
-        weights[row] -= direction * _rule(free, row, lanes, learners) * rate
+        weights[row] -= direction * _rule(free, row, lanes, individuals) * rate
 
 
 @inlined
 def _descend(
-    training: TrainingData, stream: Stream, updates: int, lanes: int, learners: int
+    training: TrainingData, stream: Stream, updates: int, lanes: int, individuals: int
 ) -> int:
     """Show each lane its episodes. Takes, and gives, the count of updates so far."""
-    program, examples, descent, picks = (
-        training.program,
-        training.examples,
-        training.descent,
-        training.memory.picks,
-    )
+    program, examples = training.program, training.examples
+    descent, picks = training.descent, training.memory.picks
     mode = flush_denormals()
     frame, tape = len(program.initial), as_rows(training.memory.tape, lanes)
-    weights = stretched(as_rows(training.block.weights, learners), tape)
+    weights = stretched(as_rows(training.block.weights, individuals), tape)
     rewind(program, tape)
     unapplied = 0
     for episode in range(training.episodes):
@@ -187,21 +183,21 @@ def _descend(
             fresh, unapplied, ending = fresh + 1, unapplied + 1, step == len(picks) - 1
             due = unapplied == descent.interval or (ending and episode == training.episodes - 1)
             if due or ending or fresh == descent.truncation:
-                _backpropagate(training, step, fresh, lanes, learners)
+                _backpropagate(training, step, fresh, lanes, individuals)
                 fresh = 0
             if due:
                 updates += 1
-                _update(training, unapplied, updates, lanes, learners)
+                _update(training, unapplied, updates, lanes, individuals)
                 unapplied = 0
     restore_denormals(mode)
     return updates
 
 
 @inlined
-def _copy(kept: Float32s, loaded: Float32s, used: Indices, learners: int, back: bool) -> None:
-    for lane in range(min(learners, len(kept))):
+def _copy(kept: Float32s, loaded: Float32s, used: Indices, individuals: int, back: bool) -> None:
+    for lane in range(min(individuals, len(kept))):
         for row in range(len(used)):
-            there, here = np.uint64(used[row]), np.uint64(row * learners + lane)
+            there, here = np.uint64(used[row]), np.uint64(row * individuals + lane)
             if back:
                 kept[lane, there] = loaded[here]
             else:
@@ -210,25 +206,25 @@ def _copy(kept: Float32s, loaded: Float32s, used: Indices, learners: int, back: 
 
 @inlined
 def _load(
-    training: TrainingData, parameters: Parameters, first: int, learners: int, back: bool
+    training: TrainingData, parameters: Parameters, first: int, individuals: int, back: bool
 ) -> None:
-    """Copy the learners from `first` on into the block, or `back` from it."""
+    """Copy the individuals from `first` on into the block, or `back` from it."""
     block, used = training.block, training.program.weights
-    _copy(parameters.population[first:], block.weights, used, learners, back)
+    _copy(parameters.population[first:], block.weights, used, individuals, back)
     if training.descent.adam:
-        _copy(parameters.moments[0, first:], block.means, used, learners, back)
-        _copy(parameters.moments[1, first:], block.squares, used, learners, back)
+        _copy(parameters.moments[0, first:], block.means, used, individuals, back)
+        _copy(parameters.moments[1, first:], block.squares, used, individuals, back)
 
 
 @inlined
 def _train(
-    training: TrainingData, parameters: Parameters, updates: int, lanes: int, learners: int
+    training: TrainingData, parameters: Parameters, updates: int, lanes: int, individuals: int
 ) -> int:
     after = updates
-    for first in range(0, len(parameters.population), learners):
-        _load(training, parameters, first, learners, False)
-        after = _descend(training, parameters.stream, updates, lanes, learners)
-        _load(training, parameters, first, learners, True)
+    for first in range(0, len(parameters.population), individuals):
+        _load(training, parameters, first, individuals, False)
+        after = _descend(training, parameters.stream, updates, lanes, individuals)
+        _load(training, parameters, first, individuals, True)
     return after
 
 
@@ -247,5 +243,5 @@ def _descend_wide(training: TrainingData, parameters: Parameters, updates: int) 
     return _train(training, parameters, updates, WIDE, WIDE)
 
 
-# By the number of learners in a block. Each is compiled only if it is used.
+# By the number of individuals in a block. Each is compiled only if it is used.
 DESCEND = {1: _descend_pooled, NARROW: _descend_narrow, WIDE: _descend_wide}

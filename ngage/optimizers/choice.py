@@ -1,7 +1,7 @@
 """From a run's options and its task to the driver of its optimiser."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -35,27 +35,16 @@ def make_driver(
     options: Options, task: Task, samples: Iterable[Network], vectors: int | None
 ) -> Driver:
     """`samples` are networks like those that it will meet, and `vectors` the user's population."""
-    properties, chosen = properties_of(task), options["optimizer"]
+    chosen = options["optimizer"]
     own = {name: value for name, value in options.items() if value and name in _TAKERS}
-    if chosen == _AUTO:  # the table's choice, unless the options or the networks call for another
-        usual = defaults_for(task, properties)["optimizer"]
-        fitting = (
-            each for each in (usual, *BUILT_IN) if all(each in _TAKERS[name] for name in own)
-        )
-        chosen = next(fitting, usual)
-        if not own and not (kind := _find(chosen)[1]).scores_only:
-            chosen = (
-                _FALLBACK if any(kind.trainable(one.topology)[1] for one in samples) else chosen
-            )
-    name, kind = _find(chosen)
+    name, kind = _find(_automatic(task, own, samples) if chosen == _AUTO else chosen)
     for option in (option for option in own if name not in _TAKERS[option]):
         raise NgageError(
             f"{flag(option)} is an option of --optimizer {_TAKERS[option][0]}, not of {name}"
         )
 
-    values: dict[str, Any] = (
-        defaults_for(task, {*properties, name, *["scores only"] * kind.scores_only}) | own
-    )
+    properties = properties_of(task) | ({name, "scores only"} if kind.scores_only else {name})
+    values: dict[str, Any] = defaults_for(task, properties) | own
     del values["optimizer"], values["stop_after"]
     if options["no_restarts"]:
         values["restart_after"] = math.inf
@@ -76,6 +65,17 @@ def make_driver(
 def name_of(optimizer: Any) -> str:
     name = getattr(optimizer, "__name__", type(optimizer).__name__)
     return _SYNONYMS.get(optimizer, optimizer) if isinstance(optimizer, str) else name
+
+
+def _automatic(task: Task, own: Collection[str], samples: Iterable[Network]) -> str:
+    """The table's choice, unless an optimiser's own options or the networks call for another."""
+    usual: str = defaults_for(task, properties_of(task))["optimizer"]
+    if own:
+        fitting = (each for each in (usual, *BUILT_IN) if all(each in _TAKERS[o] for o in own))
+        return next(fitting, usual)
+    kind = _find(usual)[1]
+    stuck = not kind.scores_only and any(kind.trainable(one.topology)[1] for one in samples)
+    return _FALLBACK if stuck else usual
 
 
 def _find(given: Any) -> tuple[str, type[Algorithm]]:

@@ -105,11 +105,8 @@ class CmaEs:
             "sigma": sigma * math.exp(min(1, c_sigma / d_sigma * (length - 1))),  # (44)
             "covariance": kept * covariance + c_1 * rank_one + c_mu * rank_mu,  # (47)
         }
-        if (
-            not _SMALLEST
-            < learned["sigma"] * math.sqrt(abs(learned["covariance"]).max())
-            < _LARGEST
-        ):
+        widest = learned["sigma"] * math.sqrt(abs(learned["covariance"]).max())
+        if not _SMALLEST < widest < _LARGEST:
             return self.init(learned["mean"], None)
         return state | learned | {"sigma_path": sigma_path, "covariance_path": path, "age": age}
 

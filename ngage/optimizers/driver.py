@@ -78,8 +78,7 @@ class Driver:
                 algorithm.restart(state, stale := state.flat >= settings.restart_after)
                 state.levels[stale], state.flat[stale] = -math.inf, 0
             if found := algorithm.fused(state, generations - done, halt):
-                leader, score, effort = found
-                stagnant = state.flat.max()
+                score, effort, stagnant = found.score, found.effort, state.flat.max()
             else:
                 population = algorithm.ask(state)
                 scores, cost, fitted = self._evaluate(algorithm, population, state, halt)
@@ -92,10 +91,10 @@ class Driver:
                     watch(done + 1, population, scores)
                 score = float(scores[top])
                 algorithm.tell(state, population, scores)
-                leader = algorithm.leader(state, population, top)
             # With noise, the latest best has come through the most selection.
             if best is None or score >= estimate or self.task.noise:
-                best, estimate = leader, score
+                best = found.best if found else algorithm.leader(state, population, top)
+                estimate = score
             done, evaluations, steps = done + effort[0], evaluations + effort[1], steps + effort[2]
         assert best is not None
         return Generations(best, estimate, Effort(done, evaluations, steps))

@@ -67,12 +67,10 @@ class External(Algorithm):
     def _state_from(self, method: str, *arguments: Any) -> Arrays:
         with blaming(self._culprit(method)):
             given = getattr(self.optimizer, method)(*arguments)
-            arrays = (
-                {k: np.asarray(v) for k, v in given.items()} if isinstance(given, dict) else None
-            )
-        if arrays is None or not all(
-            type(k) is str and v.dtype.kind in "biuf" for k, v in arrays.items()
-        ):
+            is_dict = isinstance(given, dict)
+            arrays = {name: np.asarray(part) for name, part in given.items()} if is_dict else {}
+        storable = all(type(name) is str and arrays[name].dtype.kind in "biuf" for name in arrays)
+        if not (is_dict and storable):
             raise NgageError(
                 f"{self._culprit(method)} returned {given!r:.80}; expected the state, as a dict "
                 "from names to arrays of numbers"

@@ -1,4 +1,4 @@
-"""Sets learners out in SIMD lanes for the backpropagation kernel."""
+"""Sets individuals out in SIMD lanes for the backpropagation kernel."""
 
 import math
 from collections import defaultdict
@@ -33,28 +33,28 @@ _NOBODY = Parameters(
 
 
 class Trainer:
-    """Takes learners through one generation's episodes, a block of lanes at a time."""
+    """Takes individuals through one generation's episodes, a block of lanes at a time."""
 
     def __init__(
         self, topology: Topology, examples: Examples, descent: Descent, lanes: int
     ) -> None:
         program, recurrent, reached, rules = _plan(topology, lanes)
-        learners = 1 if descent.pooled else lanes
+        individuals = 1 if descent.pooled else lanes
         alone = examples.length == 1 and not program.depth
         joined = min(descent.interval, _MOST_JOINED) if alone else 1
         length = joined * examples.length
-        episodes = math.ceil(examples.episodes * learners / (lanes * joined))
-        self.steps = episodes * length * lanes // learners  # for each learner
+        episodes = math.ceil(examples.episodes * individuals / (lanes * joined))
+        self.steps = episodes * length * lanes // individuals  # for each individual
 
         inputs, targets = map(np.ascontiguousarray, (examples.inputs, examples.targets))
         examples = examples._replace(inputs=inputs, targets=targets)
-        count = len(program.weights) * learners
+        count = len(program.weights) * individuals
         block = Block(*(aligned_zeros(count + -count % lanes) for _ in Block._fields))
         memory = _memory(program, length)
         self._training = TrainingData(
             program, recurrent, reached, examples, episodes, descent, block, rules, memory
         )
-        self._descend = DESCEND[learners]
+        self._descend = DESCEND[individuals]
         self.descent, self.logits = descent, examples.logits
         self(descent.rate, descent.decay, *_NOBODY, 0)  # compiles
 
@@ -68,7 +68,8 @@ class Trainer:
         updates: int,
     ) -> int:
         """Change the population and its moments in place, and give the new count of updates."""
-        training = self._training._replace(descent=self.descent._replace(rate=rate, decay=decay))
+        descent = Descent(self.descent.adam, rate, decay, *self.descent[3:])  # `_replace` is slow
+        training = self._training._replace(descent=descent)
         return self._descend(training, Parameters(population, moments, stream), updates)
 
 

@@ -22,10 +22,8 @@ _PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS, PREDICTIONS)
 
 
 def launch(plan: Plan) -> Result | Series:
-    if (
-        plan.options["runs"] and plan.options["data_seed"] is None
-    ):  # so that champions can be compared
-        plan = plan.having(data_seed=plan.options["seed"])
+    if plan.options["runs"] and plan.options["data_seed"] is None:
+        plan = plan.having(data_seed=plan.options["seed"])  # so that champions can be compared
     with folder_for(plan) as folder:
         return carry_out(plan, folder)
 
@@ -105,6 +103,5 @@ def _earlier_result(member: Plan) -> Result | None:
     if not stored.result:
         return None
     result = stored.to_result()
-    return (
-        result if stored.has_done(member.settings()) else replace(result, ending=Ending.INTERRUPTED)
-    )
+    caught_up = stored.has_done(member.settings())
+    return result if caught_up else replace(result, ending=Ending.INTERRUPTED)

@@ -44,7 +44,8 @@ def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Pla
         raise NgageError(f"the settings of {run.path} are damaged: {error}") from None
     if "runs" in changes and not (runs and changes["runs"] >= runs):
         raise NgageError(f"--runs can only lengthen a series, and {run.path} is no shorter one")
-    if "optimizer" in changes and not settings.get("optimizer_is_object"):
+    users_own = settings.get("optimizer_is_object") or ":" in str(settings.get("optimizer"))
+    if "optimizer" in changes and not users_own:
         raise NgageError("resume cannot change 'optimizer'")
     for role, given in ("task", task), ("optimizer", changes.get("optimizer")):
         if settings.get(f"{role}_is_object") and given is None:

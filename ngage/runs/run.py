@@ -32,22 +32,19 @@ class Run:
 
     def __init__(self, plan: Plan, folder: RunFolder | None, pool: Pool) -> None:
         self._options, self._folder, self._clock = plan.options, folder, Clock(plan.options["time"])
-        self._search = search = plan.search(
-            lambda driver: pool.workers(driver, self._clock), folder
-        )
+        search = plan.search(lambda driver: pool.workers(driver, self._clock), folder)
+        self._search = search
         self._task = task = search.task
         self._trial = self._warm_up()
         self._best = Best(task, search.champion.network)
         self._store = store = folder and Checkpointer(folder, search, self._best)
-        self._state, self._history = (
-            (store.state, store.history) if store else (RunState(None), History())
-        )
+        self._state = store.state if store else RunState(None)
+        self._history = store.history if store else History()
         if self._history:
             self._check_scores()
         plan.record_in(folder)
-        self._stop_after = (
-            defaults_for(task, properties_of(task))["stop_after"] * search.rounds_a_generation
-        )
+        stop_after = defaults_for(task, properties_of(task))["stop_after"]
+        self._stop_after = stop_after * search.rounds_a_generation
         self._whole = True  # no round has been cut short
         self._begun = self._stopped = False
         self._shown: tuple[Network | None, Network | None] = None, None  # as is, and finished
@@ -146,9 +143,8 @@ class Run:
             self._stopped = bool((stop := options["stop_when"]) and stop(progress))
 
     def _front(self) -> tuple[Individual, ...]:
-        return tuple(
-            non_dominated([*self._state.front, self._search.champion, *self._search.individuals])
-        )
+        search = self._search
+        return tuple(non_dominated([*self._state.front, search.champion, *search.individuals]))
 
     def _reserve_for_test(self, seconds_an_evaluation: float) -> None:
         if self._task.cost is not Cost.COMPILED:
@@ -158,12 +154,11 @@ class Run:
         """Of each budget. Steps are in evaluations at the mean cost, exact unless episodes vary."""
         options, spent = self._options, self._state.spent
         seen, steps = spent.plus(self._trial), options["steps"]
+        by_steps = (steps - spent.steps) * seen.evaluations / seen.steps if steps else math.inf
         return {
             Ending.GENERATIONS: (options["generations"] or math.inf) - spent.generations,
             Ending.EVALUATIONS: (options["evaluations"] or math.inf) - spent.evaluations,
-            Ending.STEPS: (steps - spent.steps) * seen.evaluations / seen.steps
-            if steps
-            else math.inf,
+            Ending.STEPS: by_steps,
         }
 
     def _ending(self) -> Ending | None:
@@ -197,21 +192,15 @@ class Run:
         }
 
     def _conclude(self, champion: Champion, assessment: Assessment, ending: Ending) -> Result:
-        task, driver, folder, best = (
-            self._task,
-            self._search.driver,
-            self._folder,
-            champion.individual,
-        )
+        task, driver, folder = self._task, self._search.driver, self._folder
+        best = champion.individual
         # The test may have lowered the champion's fitness, which must still end the front.
         worse = (one for one in self._state.front if one.fitness < best.fitness)
         front = non_dominated(
             Individual(task.finish(one.network), one.fitness) for one in (*worse, best)
         )
-        history, networks = (
-            self._history.with_final_fitness(best.fitness),
-            [one.network for one in front],
-        )
+        history = self._history.with_final_fitness(best.fitness)
+        networks = [one.network for one in front]
         paths = self._store.close(history, networks) if self._store else [None] * len(front)
         progress = self._progress(champion)
         notes = [*task.notes, *filter(None, [driver.kind.trainable(best.network.topology)[1]])]
@@ -273,8 +262,7 @@ class Run:
         trial = driver.run(first.state.copy(), first.network, 1, lambda: True).effort
         if not trial.steps:
             raise NgageError(f"the task {self._task.name} counts no steps; give another budget")
-        if steps < (
-            needed := math.ceil(trial.steps * driver.settings.population / trial.evaluations)
-        ):
+        needed = math.ceil(trial.steps * driver.settings.population / trial.evaluations)
+        if steps < needed:
             raise NgageError(f"steps must allow one generation of weight vectors: {needed:,}")
         return trial

@@ -56,11 +56,8 @@ class Best:
     def network(self) -> Network | None:
         """The one to save now. An estimate with noise is only better than nothing."""
         trusted = not self._task.noise or self.scored.fitness == -math.inf
-        best = (
-            self.estimated
-            if trusted and self.estimated.fitness > self.scored.fitness
-            else self.scored
-        )
+        ahead = trusted and self.estimated.fitness > self.scored.fitness
+        best = self.estimated if ahead else self.scored
         return best.network if best.fitness > -math.inf else None
 
 

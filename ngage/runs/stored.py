@@ -150,9 +150,8 @@ class StoredRun:
 
     def has_done(self, settings: dict[str, Any]) -> bool:
         """Whether it came to its end under these settings, wherever its data lay then."""
-        return self.finished and changed(settings | {"task": None}) == changed(
-            self.settings | {"task": None}
-        )
+        asked, done = (changed(each | {"task": None}) for each in (settings, self.settings))
+        return self.finished and asked == done
 
     def check_is_search(self, verb: str) -> None:
         if self.settings["command"] not in ("evolve", "train"):

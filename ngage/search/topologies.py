@@ -23,7 +23,7 @@ from ngage.search.streams import stream
 from ngage.search.workers import Assignment, Workers
 from ngage.tasks.protocol import Cost, check_fit
 
-YOUTH = 3  # rounds during which a topology cannot be replaced
+PROTECTED_ROUNDS = 3  # rounds during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
 OUTSIZE = 2  # times the median size
 
@@ -148,14 +148,14 @@ class TopologySearch(Search):
         return Member(phenotype, individual, choice or None)
 
     def _survivors(self) -> list[Member]:
-        """The population, best first and ties at random, less the worst of those past youth."""
+        """The population, best first and ties at random, less the worst of the unprotected."""
         order = stream(self.seed, self.generation).permutation(len(self.population))
         ranked = sorted(
             (self.population[i] for i in order),
             key=lambda one: one.individual.sort_key,
             reverse=True,
         )
-        grown = [rank for rank, one in enumerate(ranked) if one.individual.age >= YOUTH]
+        grown = [rank for rank, one in enumerate(ranked) if one.individual.age >= PROTECTED_ROUNDS]
         count = len(grown) - (len(grown) + 1) // TURNOVER
         kept = grown[:count]
         if self.options["selection"] == "nsga2":
@@ -165,10 +165,10 @@ class TopologySearch(Search):
         return [one for rank, one in enumerate(ranked) if rank not in replaced]
 
     def _reward(self) -> None:
-        """A child's rank as its youth ends rewards the choice that made it, on any task alike."""
+        """A child's rank when its protection ends rewards the choice that made it."""
         scores = np.array([individual.fitness for individual in self.individuals])
         for index, one in enumerate(self.population):
-            if one.choice and one.individual.age >= YOUTH:
+            if one.choice and one.individual.age >= PROTECTED_ROUNDS:
                 beaten = (scores < scores[index]).sum() + (scores == scores[index]).sum() / 2
                 reinforce(self.qualities, one.choice, float(beaten / len(scores)))
                 self.population[index] = one._replace(choice=None)
@@ -186,16 +186,14 @@ class TopologySearch(Search):
         return [int(each) for each in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])
 
     def _train(self, allotted: list[int], halt: Halt) -> Effort:
-        """Where a task takes them in turn, the smallest go first, until one of them solves it."""
+        """The smallest go first. Where they are trained serially, the first solution ends it."""
         individuals, task, total = self.individuals, self.task, Effort()
         order = sorted(range(len(individuals)), key=lambda i: individuals[i].network.topology.size)
         assignments = {i: Assignment(individuals[i], allotted[i]) for i in order if allotted[i]}
         for index, individual, effort in self.workers.train(assignments, halt):
             self.population[index] = self.population[index]._replace(individual=individual)
             total = total.plus(effort)
-            newly_solved = task.solved(individual.fitness) and not task.solved(
-                individuals[index].fitness
-            )
-            if newly_solved and task.cost is not Cost.COMPILED:
+            was_solved, solved = map(task.solved, (individuals[index].fitness, individual.fitness))
+            if solved and not was_solved and task.cost is not Cost.COMPILED:
                 break
         return total

@@ -39,9 +39,8 @@ class WeightSearch(Search):
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         settings, effort = self.driver.settings, Effort()
         allotted = int(min(settings.generations, generations, evaluations / settings.population))
-        for _, individual, spent in self.workers.train(
-            {0: Assignment(self.champion, allotted)}, halt
-        ):
+        assignments = {0: Assignment(self.champion, allotted)}
+        for _, individual, spent in self.workers.train(assignments, halt):
             self.champion, effort = individual, spent
         return Round(effort, allotted == settings.generations)
 

@@ -28,10 +28,8 @@ class Candidates:
     def __init__(self, topology: Topology, program: Program, weights: Floats) -> None:
         self.topology, self.weights = topology, weights
         self.weights.flags.writeable = False
-        self._stepping, self._running = (
-            NetworkBatch(program, weights),
-            NetworkBatch(program, weights),
-        )
+        self._stepping = NetworkBatch(program, weights)
+        self._running = NetworkBatch(program, weights)
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -13,6 +13,6 @@ class Examples(NamedTuple):
     targets: NDArray[np.float32]  # (rows, outputs); NaN where a step has none
     starts: NDArray[np.int64]  # the rows at which an episode may begin
     length: int
-    episodes: int  # that each learner is shown in a generation
+    episodes: int  # that each weight vector is shown in a generation
     logits: bool = False  # the loss is the cross-entropy of a softmax, not half the squared error
     decay: float = 0.0  # the loss has this times half of each connection's squared weight

@@ -87,10 +87,8 @@ class Supervised(Task):
 
     @property
     def _held_at_once(self) -> int:
-        if (
-            isinstance(self.rows.inputs, OneHotRows)
-            and self.rows.inputs.values.shape[1] < self.inputs
-        ):
+        inputs = self.rows.inputs
+        if isinstance(inputs, OneHotRows) and inputs.values.shape[1] < self.inputs:
             return min(self.training, MOST_DENSE // self.inputs)
         return self.training
 

@@ -168,3 +168,14 @@ def test_the_command_line_takes_a_file(capsys):
         capsys, "evolve", "layered", "--task", "xor", "--seed", 1, "--optimizer", EXAMPLES[0]
     )
     assert (status, printed.split()[0]) == (0, "Solved")
+
+
+def test_a_run_resumes_when_its_optimisers_file_has_moved(capsys):
+    Path("old.py").write_text(Path(EXAMPLES[0].rpartition(":")[0]).read_text())
+    whole = ngage.evolve("layered", "xor", optimizer="old.py:Climber", generations=3, **QUICK)
+    ngage.evolve("layered", "xor", optimizer="old.py:Climber", generations=2, out="run", **QUICK)
+    Path("old.py").rename("new.py")
+    status, _, error = command(capsys, "resume", "run", "--generations", 3)
+    assert (status, "old.py" in error) == (2, True)
+    command(capsys, "resume", "run", "--generations", 3, "--optimizer", "new.py:Climber")
+    assert essence(ngage.StoredRun.open("run").to_result()) == essence(whole)

@@ -346,7 +346,7 @@ def test_the_folders_of_every_release_open_whole(folder):
     assert ngage.compare(run.path).summaries[0].runs == 1
 
 
-@pytest.mark.parametrize("folder", sorted(path.name for path in STORED.glob("run-2-*")))
+@pytest.mark.parametrize("folder", sorted(path.name for path in STORED.glob("run-[23]-*")))
 def test_a_stored_folder_goes_on_from_its_checkpoint(folder):
     shutil.copytree(STORED / folder, "stored")
     earlier, seen = list(StoredRun.open("stored").history), []
