@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ngage.network.export import export
     from ngage.prediction import predict
     from ngage.report import draw_dynamics, draw_network, write_report
+    from ngage.reshaping import prune, rebuild, tree
     from ngage.runs import Interrupted, Result, Series, StoredRun
     from ngage.runs.comparison import compare
 
@@ -34,10 +35,13 @@ __all__ = [
     "export",
     "fixed_points",
     "predict",
+    "prune",
+    "rebuild",
     "resume",
     "sample",
     "start",
     "train",
+    "tree",
     "write_report",
 ]
 
@@ -53,6 +57,7 @@ _HOMES = {
     "write_report": "report",
     "compare": "runs.comparison",
     "predict": "prediction",
+    **dict.fromkeys(("prune", "rebuild", "tree"), "reshaping"),
     **dict.fromkeys(("assess", "evolve", "resume", "sample", "start", "train"), "api"),
 }
 

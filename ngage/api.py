@@ -26,6 +26,7 @@ from ngage.options import (
     checked,
     documented,
 )
+from ngage.runs.designs import design_from
 from ngage.runs.executors import open_pool
 from ngage.runs.folder import reopen
 from ngage.runs.launch import carry_out, folder_for, launch
@@ -33,7 +34,7 @@ from ngage.runs.manifest import MANIFEST
 from ngage.runs.own_task import own_task
 from ngage.runs.plan import Plan, task_options
 from ngage.runs.result import Result
-from ngage.runs.resuming import grammar_of, plan_to_resume
+from ngage.runs.resuming import plan_to_resume
 from ngage.runs.series import Series
 from ngage.runs.stored import StoredRun
 from ngage.tasks import Assessment, TaskOptions, find_task
@@ -164,7 +165,9 @@ def assess(
 
 def _evolution(grammar: GrammarLike, task: object, given: Any, *holders: type) -> Plan:
     options = checked(given, *holders)
-    return Plan(_grammar(grammar, options["set"]), task, options)
+    loaded = _grammar(grammar, options["set"])
+    sources = options["from_"] or ()
+    return Plan(loaded, task, options, tuple(design_from(source, loaded) for source in sources))
 
 
 def _grammar(grammar: GrammarLike, params: Any) -> Grammar:
@@ -173,5 +176,5 @@ def _grammar(grammar: GrammarLike, params: Any) -> Grammar:
         return grammar
     path = as_path(grammar, "a grammar's path or name")
     if os.path.isfile(path / MANIFEST) and os.fspath(grammar) not in bundled_names():
-        return grammar_of(StoredRun.open(path), params)
+        return StoredRun.open(path).own_grammar(params or {})
     return Grammar.load(grammar, set=params)

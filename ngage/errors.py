@@ -51,7 +51,7 @@ def as_path(given: object, what: str) -> Path:
 
 def flag(option: str) -> str:
     """An option of the library as the command line spells it."""
-    return "--" + option.replace("_", "-")
+    return "--" + option.removesuffix("_").replace("_", "-")
 
 
 def counted(number: int, noun: str) -> str:

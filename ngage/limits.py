@@ -3,6 +3,7 @@
 MAX_NODES = 100_000  # of its derivation tree
 MAX_NEURONS = 10_000
 MAX_CONNECTIONS = 1_000_000
+MAX_FORMULAS = 1_000_000  # operations on weights
 MAX_DELAY = 1_000
 MAX_FACTORS = 8
 # Integer weights are searched in float32, which holds every integer up to here.

@@ -91,6 +91,11 @@ POSITIVE = having(
 )
 PROBABILITY = having("P", float, "a probability from 0 to 1", lambda p: _is_real(p) and 0 <= p <= 1)
 COLUMNS = Kind("COLUMN", list[str], _columns)
+SOURCES = Kind(
+    "SOURCE",
+    list[str],
+    lambda _, given: list(given) if isinstance(given, list | tuple) else [given],
+)
 ODDS = Kind("NAME=N", dict, _odds)
 PARAMS = having(
     "NAME=VALUE",

@@ -102,7 +102,9 @@ class ResumeOptions(TypedDict, total=False):
     no_stop: Annotated[bool, Option(BUDGETS, FLAG, "Go on when solved or stagnant.", False)]
     optimizer: Annotated[
         Any,
-        Option(WEIGHTS, _OPTIMIZER, "gaussian, cma, bptt, or your own as file.py:name.", "auto"),
+        Option(
+            WEIGHTS, _OPTIMIZER, "One such as cma or bptt, or your own as file.py:name.", "auto"
+        ),
     ]
     workers: Annotated[
         int | None, Option(WORK, whole(1, 1_024), "Threads. Default: one a core.", stored=False)
@@ -154,6 +156,9 @@ class RunOptions(DataOptions, ResumeOptions, total=False):
 
 
 class EvolveOptions(RunOptions, GrammarOptions, total=False):
+    from_: Annotated[
+        Any, Option(MAIN, kinds.SOURCES, "A run, network or tree to start from; may be repeated.")
+    ]
     max_neurons: Annotated[
         int | None,
         Option(GRAMMAR, whole(1, MAX_NEURONS), "The cap on a network's neurons. Default: 1,000."),

@@ -1,7 +1,6 @@
 """The description length of many weight vectors, each with its read-out fitted."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -85,7 +84,7 @@ def split_read_out(topology: Topology) -> tuple[Topology, ReadOut]:
     column = {neuron: place for place, neuron in enumerate(outputs)}
     entering = [c for c in topology.connections if c.target in column]
     own = [topology.neurons[neuron].bias for neuron in outputs] + [c.weight for c in entering]
-    uses = Counter([n.bias for n in topology.neurons] + [c.weight for c in topology.connections])
+    uses = topology.uses()
     plain = (
         all(topology.neurons[neuron].activation is Activation.LINEAR for neuron in outputs)
         and all(topology.specs[i].kind is WeightKind.REAL and uses[i] == 1 for i in own)

@@ -87,6 +87,7 @@ EXACT_FORMS: dict[Activation, Callable[[Value], Value]] = {
     Activation.RELU: lambda x: _choice(x > 0, x, ZERO),
     Activation.CLAMP: lambda x: _choice(x > 1, ONE, _choice(x > 0, x, ZERO)),
     Activation.FLOOR: _floor,
+    Activation.ABS: lambda x: _choice(x > 0, x, minus(ZERO, x)),
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import ngage
-from ngage.cli import analysis, folders, grammars, networks, searching
+from ngage.cli import analysis, designs, folders, grammars, networks, searching
 from ngage.cli.parameters import GroupedCommand
 
 app = typer.Typer(
@@ -40,6 +40,9 @@ for _name, _command in {
     "test": networks.assess,
     "predict": networks.predict,
     "export": networks.export,
+    "tree": designs.tree,
+    "rebuild": designs.rebuild,
+    "prune": designs.prune,
     "analyze": analysis.analyze,
     "draw": analysis.draw,
     "prove": analysis.prove,

@@ -1,12 +1,14 @@
 """The activations, on vectors of either precision. NaN stays NaN in all of them."""
 
-from ngage.engine.elementary import at_least, between, exp, exp_parts, log
+import math
+
+from ngage.engine.elementary import at_least, between, exp, exp_parts, log, sine
 from ngage.engine.jit import inlined
-from ngage.engine.simd import Rows, Vector, filled, floor, multiply_add, where
+from ngage.engine.simd import Rows, Vector, absolute, filled, floor, multiply_add, where
 from ngage.network import Activation
 
 # A code is a place in `Activation`. One that is missing here fails the import.
-LINEAR, LOGISTIC, TANH, RELU, STEP, FLOOR, CLAMP = range(len(Activation))
+LINEAR, LOGISTIC, TANH, RELU, STEP, FLOOR, CLAMP, SINE, GAUSSIAN, ABS = range(len(Activation))
 CODES = {activation: code for code, activation in enumerate(Activation)}
 
 
@@ -29,12 +31,24 @@ def activate(code: int, x: Vector) -> Vector:
         return where(x > 0.0, 1.0, at_least(x, 0.0))
     if code == FLOOR:
         return floor(x)
-    return between(x, 0.0, 1.0)
+    if code == CLAMP:
+        return between(x, 0.0, 1.0)
+    if code == SINE:
+        return sine(x)
+    if code == GAUSSIAN:
+        return exp(0.0 - x * x)
+    return absolute(x)
 
 
 @inlined
-def slope(code: int, y: Vector) -> Vector:
-    """An activation's derivative at the point where its value is y."""
+def needs_sum(code: int) -> bool:
+    """Whether its value alone does not tell its slope."""
+    return code in (SINE, GAUSSIAN, ABS)
+
+
+@inlined
+def slope(code: int, x: Vector, y: Vector) -> Vector:
+    """An activation's derivative at x, where its value is y. Only with `needs_sum` is x given."""
     if code == LOGISTIC:
         return y * (1.0 - y)
     if code == TANH:
@@ -46,6 +60,12 @@ def slope(code: int, y: Vector) -> Vector:
         return where(y > 0.0, one, 0.0)
     if code == CLAMP:
         return where(y * (1.0 - y) > 0.0, one, 0.0)
+    if code == SINE:
+        return sine(x + math.pi / 2)
+    if code == GAUSSIAN:
+        return x * y * -2.0
+    if code == ABS:
+        return where(x < 0.0, -1.0, where(x > 0.0, one, 0.0))
     return filled(y, 0.0)
 
 

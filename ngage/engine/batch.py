@@ -6,6 +6,7 @@ import numpy as np
 from numba import typeof
 
 from ngage.engine.denormals import flush_denormals, restore_denormals
+from ngage.engine.formulas import Formulas, compute_weights, lay_out
 from ngage.engine.gathering import gather
 from ngage.engine.interpreter import rewind, run
 from ngage.engine.jit import inlined, kernel
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
     weights: Float32s  # (the program's weights, lanes), flat
     tape: Float32s  # (rows, lanes), flat
     picks: Indices  # the weight vector in each lane
+    formulas: Formulas
 
 
 def lanes_for(topology: Topology, vectors: int, copies: int = 1) -> int:
@@ -40,6 +42,7 @@ def prepare(topology: Topology, vectors: int = WIDE, *, decisions: bool = False)
         aligned_zeros(len(program.weights) * program.lanes),
         aligned_zeros(tape_rows(program) * program.lanes),
         np.zeros(program.lanes, np.int64),
+        lay_out(topology, program.lanes),
     )
 
 
@@ -60,11 +63,13 @@ def load(batch: Batch, population: Float32s, first: int, spread: int) -> None:
             gather(population, batch.picks, used, as_rows(batch.weights, WIDE))
         else:
             gather(population, batch.picks, used, as_rows(batch.weights, NARROW))
-        return
-    vector, rows, parts = population[first], as_rows(batch.weights, NARROW), lanes // NARROW
-    for row in range(len(used)):
-        for part in range(parts):
-            rows[row * parts + part] = vector[np.uint64(used[row])]
+    else:
+        vector, rows, parts = population[first], as_rows(batch.weights, NARROW), lanes // NARROW
+        for row in range(len(used)):
+            for part in range(parts):
+                rows[row * parts + part] = vector[np.uint64(used[row])]
+    if len(batch.formulas.steps):
+        compute_weights(batch.formulas, batch.weights, lanes)
 
 
 @inlined

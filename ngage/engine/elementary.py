@@ -17,6 +17,8 @@ from ngage.engine.simd import (
 _LN2 = math.log(2)
 # ln 2 as a short head, whose multiples are exact, and the rest.
 _LN2_HEAD, _LN2_REST = 0.693359375, -2.1219444005469058e-4
+# Pi likewise, in three parts.
+_PI_HEAD, _PI_MIDDLE, _PI_REST = 3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7
 # Adding one of these rounds to an integer, and leaves it in the low bits as a biased exponent.
 _SINGLE_ROUNDER, _DOUBLE_ROUNDER = 1.5 * 2.0**23 + 127, 1.5 * 2.0**52 + 1023
 
@@ -24,6 +26,7 @@ _SINGLE_ROUNDER, _DOUBLE_ROUNDER = 1.5 * 2.0**23 + 127, 1.5 * 2.0**52 + 1023
 _COTH = (-691 / 653837184000, 1 / 23950080, -1 / 604800, 1 / 15120, -1 / 360, 1 / 6, 2.0)
 _ATANH = tuple(1 / power for power in range(9, 0, -2))
 _SINE = tuple((-1) ** half / math.factorial(2 * half + 1) for half in range(6, -1, -1))
+_LONG_SINE = tuple((-1) ** half / math.factorial(2 * half + 1) for half in range(10, -1, -1))
 _COSINE = tuple((-1) ** half / math.factorial(2 * half) for half in range(6, -1, -1))
 # For float32: the slope that keeps exp's greatest relative error least, at 1e-6.
 _SHORT_COTH = (0.166376, 2.0)
@@ -72,6 +75,16 @@ def log(x: Vector) -> Vector:
     m = x * low_bits_as_exponent(_SINGLE_ROUNDER - k)
     z = (m - 1.0) / (m + 1.0)
     return multiply_add(k, _LN2, (z + z) * polynomial(z * z, _ATANH))
+
+
+@inlined
+def sine(x: Vector) -> Vector:
+    half_turns = floor(multiply_add(x, 1 / math.pi, 0.5))
+    r = x - half_turns * _PI_HEAD - half_turns * _PI_MIDDLE - half_turns * _PI_REST
+    odd = half_turns - 2.0 * floor(half_turns * 0.5)
+    r = between(r, -1.6, 1.6) * (1.0 - 2.0 * odd)  # a huge x has lost all its digits
+    series = polynomial(r * r, _SINE) if is_single(x) else polynomial(r * r, _LONG_SINE)
+    return between(r * series, -1.0, 1.0)
 
 
 @inlined

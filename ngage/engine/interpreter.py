@@ -47,12 +47,15 @@ def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
 
 
 @inlined
-def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
+def weighted_sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
     if tile[ONE_TO_ONE]:
-        total = _sum(tile, offsets, weights, as_windows(now, weights))
-    else:
-        total = _sum(tile, offsets, weights, now)
-    target[0] = activate(tile[ACTIVATION], total)
+        return _sum(tile, offsets, weights, as_windows(now, weights))
+    return _sum(tile, offsets, weights, now)
+
+
+@inlined
+def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
+    target[0] = activate(tile[ACTIVATION], weighted_sum(tile, offsets, weights, now))
 
 
 @inlined

@@ -8,9 +8,9 @@ import numpy as np
 
 from ngage.engine.interpreter import UNSTARTED, rewind, run
 from ngage.engine.jit import kernel
-from ngage.engine.program import Indices, Program, tape_rows
+from ngage.engine.program import Indices, Program, assemble, tape_rows
 from ngage.engine.simd import as_rows
-from ngage.network import Floats
+from ngage.network import Floats, Topology
 
 
 @kernel()
@@ -41,11 +41,11 @@ def _advance(
 
 
 class NetworkBatch:
-    """`program` has one lane, and `weights` is (members, the topology's weights)."""
+    """`weights` is (members, the topology's weights)."""
 
-    def __init__(self, program: Program, weights: Floats) -> None:
-        self._program = program
-        self._weights = np.ascontiguousarray(weights[:, program.weights], np.float64)
+    def __init__(self, topology: Topology, weights: Floats) -> None:
+        self._program = program = assemble(topology, lanes=1)
+        self._weights = np.ascontiguousarray(topology.completed(weights)[:, program.weights])
         self._tapes = np.empty((len(weights), tape_rows(program)))
         self._positions = np.full(len(weights), UNSTARTED, np.int64)
         self._everyone = np.arange(len(weights), dtype=np.int64)

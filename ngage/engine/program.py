@@ -32,7 +32,7 @@ class Program(NamedTuple):
 
     tiles: Indices
     offsets: Indices
-    weights: Indices  # the topology's weights, in the order in which the tiles use them
+    weights: Indices  # the topology's weights, as the tiles use them; then those only in formulas
     rows: Indices  # the row of each neuron
     outputs: Indices  # the row of each output
     initial: Floats  # every frame before the first step
@@ -102,6 +102,7 @@ def _lay_out(topology: Topology, lanes: int, decisions: bool) -> Program:
             for column in zip(*(weights[order[row]] for row in tile), strict=True):
                 used += column
 
+    used += sorted(set(topology.operands).difference(used))
     return Program(
         tiles=np.array(tiles, np.int64).reshape(-1, END + 1),
         offsets=np.array(offsets, np.int64),

@@ -7,8 +7,8 @@ The gradient is then a sum, over those frames, of adjoints times sources.
 
 import numpy as np
 
-from ngage.engine.activations import slope
-from ngage.engine.interpreter import product
+from ngage.engine.activations import needs_sum, slope
+from ngage.engine.interpreter import product, weighted_sum
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
     ACTIVATION,
@@ -68,7 +68,9 @@ def _backward_tile(
     program: Program, tile: Indices, weights: Rows, now: Rows, adjoints: Rows
 ) -> None:
     values, shares = as_windows(now, weights), as_windows(adjoints, weights)
-    delta = shares[tile[ROW]] * slope(tile[ACTIVATION], values[tile[ROW]])
+    code, value = tile[ACTIVATION], values[tile[ROW]]
+    total = weighted_sum(tile, program.offsets, weights, now) if needs_sum(code) else value
+    delta = shares[tile[ROW]] * slope(code, total, value)
     shares[tile[ROW]] = delta
     if tile[ONE_TO_ONE]:
         _propagate(tile, program.offsets, delta, weights, values, shares, np.uint64(0))

@@ -105,7 +105,7 @@ def _lane_by_lane(name: str) -> Any:
     return apply
 
 
-floor, sqrt = _lane_by_lane("floor"), _lane_by_lane("sqrt")
+floor, sqrt, absolute = map(_lane_by_lane, ("floor", "sqrt", "fabs"))
 
 
 def _as_integers(builder: Any, x: Any, kind: VectorType) -> Any:

@@ -7,8 +7,10 @@ network = extract(attributed).network(rng)
 """
 
 from ngage.grammar.derivation.attribution import AttributedTree, attribute
-from ngage.grammar.derivation.drawing import Deriver, derive
-from ngage.grammar.derivation.extraction import Phenotype, extract
+from ngage.grammar.derivation.deriver import Deriver
+from ngage.grammar.derivation.drawing import derive
+from ngage.grammar.derivation.extraction import extract
+from ngage.grammar.derivation.phenotype import Phenotype
 from ngage.grammar.derivation.sampling import Sampler
 from ngage.grammar.diagnostics import Fault, GrammarError
 from ngage.grammar.family import Family, TaskShape

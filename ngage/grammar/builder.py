@@ -1,14 +1,17 @@
-"""Where the neurons of one tree are made, and its size is watched."""
+"""Where the neurons and weights of one tree are made, and its size is watched."""
 
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from ngage.grammar.diagnostics import Fault, Position
 from ngage.grammar.limits import MAX_WORK, Caps
-from ngage.grammar.values import NeuronId, Product, Weight
-from ngage.network import Activation
+from ngage.grammar.values import NeuronId, Product
+from ngage.grammar.weights import Computed, Numeric, Site, Weight, is_open, parts_of
+from ngage.network import Activation, WeightSpec
 
 # A unit of work is one member of a set copied. These take about so many times as long.
-_NEW_MEMBER_COST, _PART_COST = 4, 10
+_NEW_MEMBER_COST, _PART_COST, _FORMULA_COST = 4, 10, 60
 
 
 class Refusal(Exception):  # noqa: N818
@@ -23,7 +26,7 @@ class Refusal(Exception):  # noqa: N818
 
 class MadeNeuron(NamedTuple):
     activation: Activation | None
-    bias: Weight
+    bias: Weight | Computed
     initial: float
 
 
@@ -34,31 +37,79 @@ class Builder:
         self.by_node: dict[int, list[NeuronId]] = {}
         self.connections_made = 0
         self.work = 0
+        self.ends: Sequence[int] = ()  # of each node's subtree
+        self.owners: dict[int, int] = {}  # as in `Unfolded`
+        self._computed: dict[tuple[str, tuple[Numeric, ...]], Computed] = {}
 
     def make_neurons(
-        self,
-        site: tuple[int, int],
-        count: int,
-        activation: Activation | None,
-        bias: Weight,
-        initial: float,
+        self, site: Site, count: int, activation: Activation | None, bias: Numeric, initial: float
     ) -> dict[Product, None]:
         self._keep_within("neurons", len(self.neurons) + count)
-        made, node = MadeNeuron(activation, bias, initial), site[0]
-        own = self.by_node.setdefault(node, [])
+        biases = self.weights_at(site, bias, ((place,) for place in range(count)))
+        own = self.by_node.setdefault(site[0], [])
         members: dict[Product, None] = {}
-        for place in range(count):
-            own.append(id_ := (node, site[1], place))
-            self.neurons[id_], members[((id_, 0),)] = made, None
+        for place, each in zip(range(count), biases, strict=False):
+            own.append(id_ := (*site, place))
+            self.neurons[id_], members[((id_, 0),)] = MadeNeuron(activation, each, initial), None
         return members
 
-    def admit_connections(self, count: int, targets: list[NeuronId]) -> None:
-        """Check connections before any memory is taken for them."""
+    def admit_connections(
+        self, node: int, count: int, targets: Iterable[Product]
+    ) -> list[NeuronId]:
+        """Check a node's connections before any memory is taken for them, and give the targets."""
         self.connections_made += count
         self._keep_within("connections", self.connections_made)
-        if count and not all(self.neurons[target].activation for target in targets):
-            raise Refusal("a connection cannot lead into an input neuron")
         self.charge(count, new_members=True)
+        ids, end = [], self.ends[node]
+        for target in targets:
+            ids.append(id_ := target[0][0])
+            if count and not self.neurons[id_].activation:
+                raise Refusal("a connection cannot lead into an input neuron")
+            if count and (len(target) > 1 or target[0][1] or not node <= id_[0] < end):
+                raise Refusal(
+                    "a connection can only lead into a neuron of this module, not into a product, "
+                    "a past value or an inherited source"
+                )
+        return ids
+
+    def weights_at(
+        self, site: Site, value: Numeric, places: Iterable[tuple[int, ...]]
+    ) -> Iterable[Weight | Computed]:
+        """What a call that is given a value uses at each of its places.
+
+        In shared copies, and in formulas, a weight is known by that place and not by its two ends.
+        """
+        if isinstance(value, float):
+            return repeat(Weight(WeightSpec.fixed(value)))
+        if not value.is_open:
+            return repeat(value)
+        if isinstance(value, Weight) and site[0] not in self.owners:
+            return repeat(Weight(value.spec))
+        return self.bind(site, value, places)
+
+    def bind(self, site: Site, value: Numeric, places: Iterable[tuple[int, ...]]) -> Iterable[Any]:
+        """For each place, the value with one weight for each of those that were open."""
+        parts, site = parts_of(value, only_open=True), self.owned(site)
+        for place in places:
+            self.charge(_PART_COST * len(parts))
+            bound: dict[Numeric, Numeric] = {}
+            for part in parts:
+                if isinstance(part, Computed):
+                    operands = [bound.get(operand, operand) for operand in part.operands]
+                    bound[part] = self.compute(part.operation, *operands)
+                elif isinstance(part, Weight):
+                    bound[part] = part.bound(site, place)
+            yield bound.get(value, value)
+
+    def owned(self, site: Site) -> Site:
+        return self.owners.get(site[0], site[0]), site[1]
+
+    def compute(self, operation: str, *operands: Numeric) -> Computed:
+        if not (found := self._computed.get((operation, operands))):
+            self.charge(_FORMULA_COST)
+            found = Computed(operation, operands, any(map(is_open, operands)))
+            self._computed[operation, operands] = found
+        return found
 
     def charge(self, members: int, *, new_members: bool = False) -> None:
         self.work += members * (_NEW_MEMBER_COST if new_members else 1)
@@ -69,6 +120,9 @@ class Builder:
     def admit_tree(self, nodes: int, expression_parts: int) -> None:
         self._keep_within("nodes", nodes)
         self.charge(expression_parts * _PART_COST)
+
+    def admit_loop(self, turns: int, expression_parts: int) -> None:
+        self.charge(turns * (expression_parts + 2) * 2 * _PART_COST)
 
     def _keep_within(self, what: str, count: int) -> None:
         if excess := self.caps.excess(what, count):

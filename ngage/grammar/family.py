@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -65,20 +65,32 @@ class Production(NamedTuple):
         pairs = zip(self.rule.children, self.counts(genes), strict=True)
         return [child.symbol for child, count in pairs for _ in range(count)]
 
+    def mutable_genes(self) -> list[int]:
+        """Those that the weights' optimiser does not tune."""
+        return [at for at, gene in enumerate(self.rule.genes) if gene.name not in self.rule.tuned]
+
     def unavoidable(self) -> list[tuple[Child, int]]:
         """The children that it always has, each with its least count."""
         pairs = zip(self.rule.children, self.repeats, strict=True)
         return [(child, repeat.least) for child, repeat in pairs if repeat.least]
 
 
+def checked_weight(evaluator: Evaluator, rule: Rule) -> float:
+    weight: float = evaluator.evaluate(rule.weight) if rule.weight else 1.0
+    if weight < 0 and rule.weight:
+        raise Fault(rule.weight.at, f"a rule's weight cannot be negative, as {show(weight)} is")
+    return weight
+
+
 class Family:
     """`alternatives` has the rules that are turned on, for each symbol that the start can reach.
 
     `smallest` has the fewest nodes that a symbol can derive, and `smallest_with` that a rule can.
+    A rule whose weight reads inherited attributes counts as on, and its symbol is `guarded`.
     """
 
     def __init__(self, grammar: Resolved, task: TaskShape, params: Mapping[str, Plain]) -> None:
-        self.start = grammar.start
+        self.start, self.early = grammar.start, grammar.early
         self.task = task
         self.constants: dict[str, Plain] = {
             "task.inputs": float(task.inputs),
@@ -101,6 +113,9 @@ class Family:
             lambda symbol: [c.symbol for i in turned_on[symbol] for c in self.possible_children(i)],
         )
         self.alternatives = {symbol: turned_on[symbol] for symbol in symbols}
+        used = [self.productions[index].rule for symbol in symbols for index in turned_on[symbol]]
+        self.guarded = {rule.symbol for rule in used if rule.guarded}
+        self.reuses = any(child.reuse for rule in used for child in rule.children)
         self.smallest: dict[str, int] = {}
         self.smallest_with: dict[int, int] = {}
         self._measure()
@@ -127,6 +142,15 @@ class Family:
             labels[index] = label if seen[label] == 1 else f"{label} {seen[label]}"
         return labels
 
+    @cached_property
+    def file_names(self) -> dict[str, str]:
+        """By path, if the rules come from several files."""
+        paths = {production.rule.at.file for production in self.productions}
+        return {path: Path(path).name for path in paths} if len(paths) > 1 else {}
+
+    def weights(self, rules: Iterable[int]) -> dict[int, float]:
+        return {rule: self.productions[rule].weight for rule in rules}
+
     def symbol_of(self, rule: int) -> str:
         return self.productions[rule].rule.symbol
 
@@ -135,9 +159,7 @@ class Family:
         return self.smallest_with[rule] - self.smallest[self.symbol_of(rule)]
 
     def _production(self, rule: Rule) -> Production:
-        weight = self._evaluator.evaluate(rule.weight) if rule.weight else 1.0
-        if weight < 0 and rule.weight:
-            raise Fault(rule.weight.at, f"a rule's weight cannot be negative, as {show(weight)} is")
+        weight = 1.0 if rule.guarded else checked_weight(self._evaluator, rule)
         if weight == 0:  # the params that turn a rule off may make nonsense of its head
             return Production(rule, weight, (), ())
         domains = tuple(map(self._domain, rule.genes))
@@ -160,7 +182,7 @@ class Family:
         return domain
 
     def _repeat(self, rule: Rule, child: Child, domains: tuple[Domain, ...]) -> Repeat:
-        if not child.repeat:
+        if not child.repeat or child.reuse:
             return Repeat(1)
         gene = None
         if isinstance(child.repeat, Read):

@@ -1,18 +1,19 @@
-"""The language's functions and operators: each one's types beside its meaning."""
+"""The language's functions: each one's types beside its meaning."""
 
 import itertools
 import math
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ngage.grammar.builder import Builder, Refusal, unite
-from ngage.grammar.values import Link, NeuronId, Product, Set, Type, Weight, show
+from ngage.grammar import arithmetic
+from ngage.grammar.builder import Builder, Refusal
+from ngage.grammar.values import Link, Product, Set, Type, show
+from ngage.grammar.weights import Computed, Numeric, Site, Weight
 from ngage.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS
 from ngage.network import Activation, WeightKind, WeightSpec
 
 Sources = dict[Product, None]
-Site = tuple[int, int]  # a tree node, and a call within its rule
+Links = dict[Link, Weight | Computed]
 _DEFAULT_WEIGHT = Weight(WeightSpec())
 
 
@@ -24,11 +25,19 @@ class Function(NamedTuple):
     required: int
     result: Type | None  # None: the type of the first argument
     run: Callable[..., Any]
+    lifted: bool = False  # of numbers it gives a number, and of any weight a weight
+
+    def each(self) -> Iterator[tuple[str, Type]]:
+        """The parameters, and then the last for ever."""
+        declared = list(self.parameters.items())
+        return itertools.chain(declared, itertools.repeat(declared[-1]))
 
 
 FUNCTIONS: dict[str, Function] = {}
 VARIADIC = ("min", "max")
 MAKE_NEURONS = ("neurons", "input_neurons")
+DRAW_WEIGHTS = (WeightKind.REAL, WeightKind.INT, WeightKind.RANDOM)
+ACTIVATE = "()"  # as in `tanh(x)`, or `f(x)` for a gene
 
 
 def _function(
@@ -42,6 +51,13 @@ def _function(
     return register
 
 
+def _lift(name: str, run: Callable[..., Any], /, **parameters: Type) -> None:
+    def at_any_site(builder: Builder, _: Site, *values: Any) -> Any:
+        return run(builder, *values)
+
+    FUNCTIONS[name] = Function(name, parameters, len(parameters), Type.NUMBER, at_any_site, True)
+
+
 def whole(value: float, what: str, least: float = -math.inf) -> int:
     if not value.is_integer() or value < least:
         bound = "" if least == -math.inf else f" of at least {least}"
@@ -49,8 +65,10 @@ def whole(value: float, what: str, least: float = -math.inf) -> int:
     return int(value)
 
 
-def _as_weight(value: float | Weight) -> Weight:
-    return value if isinstance(value, Weight) else Weight(WeightSpec.fixed(value))
+def stride(value: float) -> int:
+    if not value:
+        raise Refusal("a step cannot be 0")
+    return whole(value, "a step")
 
 
 def _same_size(name: str, a: Sources, b: Sources) -> None:
@@ -71,12 +89,12 @@ def _neurons(
     site: Site,
     n: float,
     activation: Activation,
-    bias: float | Weight = _DEFAULT_WEIGHT,
+    bias: Numeric = _DEFAULT_WEIGHT,
     initial: float | None = None,
 ) -> Sources:
-    start = activation.facts.at_zero if initial is None else initial
+    start = activation.at_zero if initial is None else initial
     count = whole(n, "a number of neurons", 0)
-    return builder.make_neurons(site, count, activation, _as_weight(bias), start)
+    return builder.make_neurons(site, count, activation, bias, start)
 
 
 @_function("input_neurons", Type.NEURONS, n=Type.NUMBER)
@@ -125,56 +143,53 @@ def _pairwise(builder: Builder, _: Site, a: Sources, b: Sources) -> Sources:
     return _multiply(builder, len(a), factors, zip(a, b, strict=True))
 
 
-def _ids(neurons: Sources) -> list[NeuronId]:
-    return [source[0][0] for source in neurons]
-
-
 _CONNECTING = {"sources": Type.SOURCES, "targets": Type.NEURONS, "weight": Type.WEIGHT}
 
 
 @_function("full_connect", Type.CONNECTIONS, **_CONNECTING)
 def _full_connect(
     builder: Builder,
-    _: Site,
+    site: Site,
     sources: Sources,
     targets: Sources,
-    weight: float | Weight = _DEFAULT_WEIGHT,
-) -> dict[Link, Weight]:
-    ids, each = _ids(targets), _as_weight(weight)
-    builder.admit_connections(len(sources) * len(ids), ids)
-    return {(target, source): each for source in sources for target in ids}
+    weight: Numeric = _DEFAULT_WEIGHT,
+) -> Links:
+    ids = builder.admit_connections(site[0], len(sources) * len(targets), targets)
+    places = ((i, j) for i in range(len(sources)) for j in range(len(ids)))
+    links = [(target, source) for source in sources for target in ids]
+    return dict(zip(links, builder.weights_at(site, weight, places), strict=False))
 
 
 @_function("one_to_one", Type.CONNECTIONS, **_CONNECTING)
 def _one_to_one(
     builder: Builder,
-    _: Site,
+    site: Site,
     sources: Sources,
     targets: Sources,
-    weight: float | Weight = _DEFAULT_WEIGHT,
-) -> dict[Link, Weight]:
+    weight: Numeric = _DEFAULT_WEIGHT,
+) -> Links:
     _same_size("one_to_one", sources, targets)
-    builder.admit_connections(len(sources), _ids(targets))
-    return dict.fromkeys(zip(_ids(targets), sources, strict=True), _as_weight(weight))
+    links = zip(builder.admit_connections(site[0], len(sources), targets), sources, strict=True)
+    places = ((i,) for i in range(len(sources)))
+    return dict(zip(links, builder.weights_at(site, weight, places), strict=False))
 
 
 def _define_weight(kind: WeightKind) -> None:
     @_function(kind.value, Type.WEIGHT, lo=Type.NUMBER, hi=Type.NUMBER)
-    def run(_builder: Builder, _site: Site, low: float, high: float) -> Weight:
+    def run(builder: Builder, site: Site, low: float, high: float) -> Weight:
         spec = WeightSpec(kind, low, high)
         if problem := spec.problem():
             raise Refusal(problem)
-        return Weight(spec)
+        return Weight(spec, None, builder.owned(site))
 
 
-for _kind in (WeightKind.REAL, WeightKind.INT, WeightKind.RANDOM):
+for _kind in DRAW_WEIGHTS:
     _define_weight(_kind)
 
 
 @_function("shared", Type.WEIGHT, weight=Type.WEIGHT)
-def _shared(_: Builder, site: Site, weight: float | Weight) -> Weight:
-    spec, shared = _as_weight(weight)
-    return Weight(spec, None if spec.kind is WeightKind.FIXED else shared or site)
+def _shared(builder: Builder, site: Site, weight: Numeric) -> Any:
+    return next(iter(builder.bind(site, weight, [()])))
 
 
 @_function("[]", None, set=Type.SET, index=Type.NUMBER)
@@ -185,45 +200,33 @@ def _member(builder: Builder, site: Site, members: Set, index: float) -> Any:
     return _slice(builder, site, members, float(at), at + 1.0)
 
 
-@_function("[:]", None, set=Type.SET, start=Type.NUMBER, end=Type.NUMBER)
-def _slice(builder: Builder, _: Site, members: Set, start: float, end: float) -> Any:
-    low, high, _step = slice(whole(start, "an index"), whole(end, "an index")).indices(len(members))
+@_function("[:]", None, set=Type.SET, start=Type.NUMBER, end=Type.NUMBER, step=Type.NUMBER)
+def _slice(
+    builder: Builder,
+    _: Site,
+    members: Set,
+    start: float | None = None,
+    end: float | None = None,
+    step: float = 1.0,
+) -> Any:
+    first, last = (None if each is None else whole(each, "an index") for each in (start, end))
+    if step != 1:
+        builder.charge(len(members))
+        return dict(list(members.items())[first : last : stride(step)])
+    low, high, _step = slice(first, last).indices(len(members))
     builder.charge(max(0, high - low) + low // 10)
     return dict(itertools.islice(members.items(), low, high))
 
 
 _function("size", Type.NUMBER, set=Type.SET)(lambda _builder, _site, members: float(len(members)))
-_function("min", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _builder, _site, *xs: min(xs))
-_function("max", Type.NUMBER, a=Type.NUMBER, b=Type.NUMBER)(lambda _builder, _site, *xs: max(xs))
-_function("-", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: 0.0 - x)
-_function("+", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: x)
+_function("ceil", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: float(math.ceil(x)))
+_function("round", Type.NUMBER, x=Type.NUMBER)(lambda _builder, _site, x: float(round(x)))
 _function("not", Type.TRUTH, x=Type.TRUTH)(lambda _builder, _site, x: not x)
-
-ARITHMETIC = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-}
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-EQUALITIES = {"==": operator.eq, "!=": operator.ne}
-_ON_PLAIN_VALUES = ARITHMETIC | ORDERINGS | EQUALITIES
-
-
-def operate(builder: Builder, symbol: str, left: Any, right: Any) -> Any:
-    """A binary operator other than `and` and `or`. A set on the left is the caller's own copy."""
-    if symbol == "|":
-        builder.charge(len(right))
-        return unite(left, right)
-    if isinstance(left, dict):
-        builder.charge(len(left))
-        return {member: value for member, value in left.items() if member not in right}
-    try:
-        result = _ON_PLAIN_VALUES[symbol](left, right)
-    except ZeroDivisionError:
-        raise Refusal("division by zero") from None
-    if not math.isfinite(result):
-        raise Refusal("this number is too large")
-    return result
+_lift("-", lambda builder, x: arithmetic.operate(builder, "-", 0.0, x), x=Type.WEIGHT)
+_lift("+", lambda _builder, x: x, x=Type.WEIGHT)
+_lift("**", arithmetic.power, a=Type.WEIGHT, b=Type.WEIGHT)
+_lift("min", arithmetic.minimum, a=Type.WEIGHT, b=Type.WEIGHT)
+_lift("max", arithmetic.maximum, a=Type.WEIGHT, b=Type.WEIGHT)
+_lift(ACTIVATE, arithmetic.activate, f=Type.ACTIVATION, x=Type.WEIGHT)
+for _run in (arithmetic.exp, arithmetic.log, arithmetic.sqrt, arithmetic.sin, arithmetic.cos):
+    _lift(_run.__name__, _run, x=Type.WEIGHT)

@@ -13,11 +13,13 @@ from ngage.errors import NgageError, suggestion
 from ngage.grammar.collector import collector_paused
 from ngage.grammar.compiler import files
 from ngage.grammar.compiler.circularity import check_circularity
+from ngage.grammar.compiler.early_attributes import find_early
 from ngage.grammar.compiler.files import SourceFile
 from ngage.grammar.compiler.parser import parse
 from ngage.grammar.compiler.resolution import resolve
 from ngage.grammar.compiler.syntax import File
 from ngage.grammar.compiler.typecheck import check_types
+from ngage.grammar.compiler.weight_flow import follow_weights
 from ngage.grammar.derivation.probing import probe
 from ngage.grammar.diagnostics import Fault, GrammarError
 from ngage.grammar.family import Family, TaskShape
@@ -66,6 +68,8 @@ class Grammar(ShownInNotebooks):
         self.start, self.rules = self._resolved.start, self._resolved.rules
         check_circularity(self.rules)
         types = check_types(self._resolved)
+        follow_weights(self.rules)
+        self._resolved = self._resolved._replace(early=find_early(self.rules))
         self.params = {name: kind for name, kind in types.items() if name.isidentifier()}
         self.set = self._convert(set or {})
         self._check_for_any_task()

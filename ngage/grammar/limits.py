@@ -6,6 +6,7 @@ from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 100
+MAX_DEPTH = 10_000  # of a tree whose rules' weights read inherited attributes
 # For evaluating one tree; it bounds the time and the memory. The builder defines the unit.
 MAX_WORK = 20_000_000
 

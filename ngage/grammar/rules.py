@@ -15,6 +15,8 @@ OWN = -1
 PORTS = ("inputs", "outputs")
 DERIVED = ("neurons", "hidden", "connections")
 INHERITED = "^"
+INDEX = INHERITED + "index"
+COPIES, SHARED = REUSES = ("copies", "shared")
 
 
 def inherited_key(name: str) -> str:
@@ -78,7 +80,20 @@ class Fold(NamedTuple):
     rest: tuple[tuple[Position, str, "Code"], ...]  # each operator and its right operand
 
 
-Code = Literal | Constant | Read | Apply | Choose | Fold
+class Loop(NamedTuple):
+    at: Position
+    value: "Code"
+    bounds: tuple["Code", ...]  # the start, the stop and the step
+    operator: str  # that joins the values
+    parts: int  # of the value's expression
+
+
+class Variable(NamedTuple):
+    at: Position
+    depth: int  # of its loop, from the outermost
+
+
+Code = Literal | Constant | Read | Apply | Choose | Fold | Loop | Variable
 
 
 class Definition(NamedTuple):
@@ -92,7 +107,8 @@ class Child(NamedTuple):
     at: Position
     alias: str
     symbol: str
-    repeat: Code | None  # a constant, or a Read of a gene
+    repeat: Code | None  # a constant, or a Read of a gene; for copies, any count
+    reuse: str | None = None  # one of REUSES, if the children are copies of one subtree
 
 
 class Gene(NamedTuple):
@@ -115,6 +131,14 @@ class Rule:
     connects: tuple[str, ...] = ()  # the keys of its `connections +=` statements
 
     parts: int = 0  # of all its expressions
+    guarded: bool = False  # its weight reads inherited attributes
+    early: tuple[str, ...] = ()  # the definitions that shape the tree, each after those it needs
+    tuned: frozenset[str] = frozenset()  # the genes that only set weights
+    call_labels: dict[int, str] = field(default_factory=dict)  # for its neurons and weights
+
+    def numbers(self, item: int) -> bool:
+        """Whether each child of the item inherits its own index."""
+        return bool(self.children[item].repeat) and child_key(item, INDEX) not in self.definitions
 
     def __str__(self) -> str:
         return (
@@ -128,3 +152,4 @@ class Resolved(NamedTuple):
     start: str
     constants: dict[str, Definition]  # params and inherited keys, each after those that it uses
     rules: tuple[Rule, ...]
+    early: tuple[str, ...] = ()  # the inherited keys that shape the tree

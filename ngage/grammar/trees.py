@@ -26,3 +26,14 @@ def subtree_ends(tree: Tree) -> list[int]:
             end = ends[end]
         ends[position] = end
     return ends
+
+
+def children_of(tree: Tree) -> list[list[int]]:
+    """For each node, the positions of its children."""
+    children: list[list[int]] = [[] for _ in tree]
+    vacancies: list[int] = []
+    for position, node in enumerate(tree):
+        if vacancies:
+            children[vacancies.pop()].append(position)
+        vacancies += [position] * node.arity
+    return children

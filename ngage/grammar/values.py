@@ -1,9 +1,9 @@
 """The types of the language, and what stands for each when a tree is evaluated."""
 
 from enum import Enum
-from typing import NamedTuple
 
-from ngage.network import Activation, WeightSpec
+from ngage.grammar.weights import Computed, Weight
+from ngage.network import Activation
 
 
 class Type(Enum):
@@ -35,7 +35,7 @@ _WIDER = {
 PLAIN_TYPES = (Type.NUMBER, Type.TRUTH, Type.ACTIVATION)
 
 Plain = float | bool | Activation
-"""What a param, a gene or an attribute other than a port can hold."""
+"""What a param or a gene can hold."""
 
 NeuronId = tuple[int, int, int]
 """The tree node that made the neuron, the call within its rule, and the place in that call."""
@@ -47,15 +47,7 @@ Link = tuple[NeuronId, Product]
 """A connection's target and source."""
 
 
-class Weight(NamedTuple):
-    spec: WeightSpec
-    shared: tuple[int, int] | None = None  # the tree node and the call that shared it
-
-    def __str__(self) -> str:
-        return f"shared({self.spec})" if self.shared else str(self.spec)
-
-
-Set = dict[Product, None] | dict[Link, Weight]
+Set = dict[Product, None] | dict[Link, Weight | Computed]
 """Every set is a dict, for its order. Connections map to their weights."""
 
 

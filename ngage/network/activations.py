@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import cached_property
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 
 class Facts(NamedTuple):
-    at_zero: float
+    function: Callable[[Any], Any]  # on numbers and arrays
     bounds: tuple[float, float]  # of its values
-    numpy: str  # an expression in `x`, for the Python export
+    numpy: str  # the same as an expression in `x`, for the Python export
     onnx: Callable[[Callable[..., str], str], str]  # given `op(operator, *operands)` and x
     piecewise_constant: bool = False
 
@@ -22,10 +25,17 @@ class Activation(StrEnum):
     STEP = "step"
     FLOOR = "floor"
     CLAMP = "clamp"
+    SINE = "sine"
+    GAUSSIAN = "gaussian"
+    ABS = "abs"
 
     @property
     def facts(self) -> Facts:
         return _FACTS[self]
+
+    @cached_property
+    def at_zero(self) -> float:
+        return float(self.facts.function(0.0))
 
     @property
     def has_slope(self) -> bool:
@@ -34,21 +44,39 @@ class Activation(StrEnum):
 
 
 _FACTS = {
-    Activation.LINEAR: Facts(0.0, (-inf, inf), "x", lambda op, x: x),
+    Activation.LINEAR: Facts(lambda x: x, (-inf, inf), "x", lambda op, x: x),
     Activation.LOGISTIC: Facts(
-        0.5, (0, 1), "1 / (1 + np.exp(-np.maximum(x, -700)))", lambda op, x: op("Sigmoid", x)
+        lambda x: 1 / (1 + np.exp(-np.maximum(x, -700))),
+        (0, 1),
+        "1 / (1 + np.exp(-np.maximum(x, -700)))",
+        lambda op, x: op("Sigmoid", x),
     ),
-    Activation.TANH: Facts(0.0, (-1, 1), "np.tanh(x)", lambda op, x: op("Tanh", x)),
-    Activation.RELU: Facts(0.0, (0, inf), "np.maximum(x, 0)", lambda op, x: op("Relu", x)),
+    Activation.TANH: Facts(np.tanh, (-1, 1), "np.tanh(x)", lambda op, x: op("Tanh", x)),
+    Activation.RELU: Facts(
+        lambda x: np.maximum(x, 0), (0, inf), "np.maximum(x, 0)", lambda op, x: op("Relu", x)
+    ),
     Activation.STEP: Facts(
-        0.0,
+        lambda x: np.heaviside(x, 0),
         (0, 1),
         "np.heaviside(x, 0)",
         lambda op, x: op("Where", op("Greater", x, 0.0), 1.0, op("Relu", x)),  # Sign hides a NaN
         piecewise_constant=True,
     ),
     Activation.FLOOR: Facts(
-        0.0, (-inf, inf), "np.floor(x)", lambda op, x: op("Floor", x), piecewise_constant=True
+        np.floor, (-inf, inf), "np.floor(x)", lambda op, x: op("Floor", x), piecewise_constant=True
     ),
-    Activation.CLAMP: Facts(0.0, (0, 1), "np.clip(x, 0, 1)", lambda op, x: op("Clip", x, 0.0, 1.0)),
+    Activation.CLAMP: Facts(
+        lambda x: np.clip(x, 0, 1),
+        (0, 1),
+        "np.clip(x, 0, 1)",
+        lambda op, x: op("Clip", x, 0.0, 1.0),
+    ),
+    Activation.SINE: Facts(np.sin, (-1, 1), "np.sin(x)", lambda op, x: op("Sin", x)),
+    Activation.GAUSSIAN: Facts(
+        lambda x: np.exp(-x * x),
+        (0, 1),
+        "np.exp(-x * x)",
+        lambda op, x: op("Exp", op("Neg", op("Mul", x, x))),
+    ),
+    Activation.ABS: Facts(np.abs, (0, inf), "np.abs(x)", lambda op, x: op("Abs", x)),
 }

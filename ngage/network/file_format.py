@@ -1,18 +1,19 @@
 """The network file: JSON, described in docs/reference/network-file.md."""
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
 
-from ngage.errors import NgageError, suggestion
-from ngage.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_NEURONS
+from ngage.errors import NgageError, counted, suggestion
+from ngage.limits import MAX_CONNECTIONS, MAX_DELAY, MAX_FACTORS, MAX_FORMULAS, MAX_NEURONS
 from ngage.network import fields
 from ngage.network.activations import Activation
 from ngage.network.fields import Count, Finite, convert
+from ngage.network.formulas import NUMBER, OPERATIONS, WEIGHT, Formula
 from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import TableEncoding
 from ngage.network.topology import Connection, Neuron, Source, Topology
@@ -38,6 +39,18 @@ class _Spec(Struct):
     kind: WeightKind = WeightKind.REAL
     range: Any = (-1, 1)  # a `_Range`, but that of a fixed weight is not read
     shared: Count = -1
+    formula: Count = -1
+
+
+class _Formula(Struct, gc=False):
+    operation: str
+    of: tuple[Count, ...] = ()
+    value: Finite = 0.0
+    value_spec: _Spec | None = None
+
+
+class _Formulas(Struct):
+    formulas: Annotated[list[_Formula], Meta(max_length=MAX_FORMULAS)]
 
 
 class _Neuron(Struct):
@@ -69,8 +82,7 @@ class _File(Struct):
 
 def encode(topology: Topology, weights: Floats, extras: Mapping[str, Any]) -> dict[str, Any]:
     values = weights.tolist()
-    uses = Counter(neuron.bias for neuron in topology.neurons)
-    uses.update(connection.weight for connection in topology.connections)
+    uses = topology.uses()
     groups: dict[int, int] = {}
 
     def weight_keys(key: str, index: int) -> dict[str, Any]:
@@ -78,11 +90,19 @@ def encode(topology: Topology, weights: Floats, extras: Mapping[str, Any]) -> di
         details: dict[str, Any] = {}
         if spec != _DEFAULT_SPEC:
             details["kind"] = spec.kind.value
-            if spec.kind is not WeightKind.FIXED:
+            if spec.kind is WeightKind.FORMULA:
+                details["formula"] = spec.formula
+            elif spec.kind is not WeightKind.FIXED:
                 details["range"] = [spec.low, spec.high]
         if uses[index] > 1:
             details["shared"] = groups.setdefault(index, len(groups))
         return {key: values[index], f"{key}_spec": details} if details else {key: values[index]}
+
+    def formula(operation: str, operands: tuple[int, ...], number: float) -> dict[str, Any]:
+        if operation == WEIGHT:
+            return {"operation": operation, **weight_keys("value", operands[0])}
+        rest = {"value": number} if operation == NUMBER else {"of": list(operands)}
+        return {"operation": operation, **rest}
 
     return {
         "format": FORMAT,
@@ -103,6 +123,7 @@ def encode(topology: Topology, weights: Floats, extras: Mapping[str, Any]) -> di
             }
             for target, sources, weight in topology.connections
         ],
+        **({"formulas": [formula(*one) for one in topology.formulas]} if topology.formulas else {}),
         **extras,
     }
 
@@ -111,7 +132,7 @@ def layout(content: Mapping[str, Any]) -> str:
     """JSON with one neuron or connection a line, which reads and diffs well."""
 
     def text(key: str, value: Any) -> str:
-        if key in ("neurons", "connections") and value:
+        if key in ("neurons", "connections", "formulas") and isinstance(value, list) and value:
             return "[\n    " + ",\n    ".join(_dump(entry, key) for entry in value) + "\n  ]"
         return _dump(value, f'"{key}"')
 
@@ -145,10 +166,21 @@ def decode(content: Any) -> tuple[Topology, list[float], dict[str, Any]]:
         raise NgageError('"inputs" must list each neuron whose activation is "input", once')
     if max(file.outputs) >= len(neurons):
         raise NgageError(f'"outputs" lists neuron {max(file.outputs)}, which does not exist')
-    topology = Topology(
-        tuple(file.inputs), tuple(file.outputs), neurons, connections, tuple(weights.specs)
-    )
     extras = {key: value for key, value in content.items() if key not in _CORE_KEYS}
+    formulas = _formulas(extras, weights)
+    topology = Topology(
+        tuple(file.inputs),
+        tuple(file.outputs),
+        neurons,
+        connections,
+        tuple(weights.specs),
+        formulas,
+    )
+    if formulas and not np.allclose(topology.completed(weights.values), weights.values, 1e-6, 1e-9):
+        raise NgageError(
+            'a weight of the kind "formula" is not what its formula gives; to set it by hand, '
+            "delete its spec"
+        )
     for key, value in extras.items():
         fields.check_nesting(value, f'"{key}"')
         _dump(value, f'"{key}"')
@@ -176,6 +208,34 @@ class _Weights:
         elif (value, spec) != (self.values[index], self.specs[index]):
             raise NgageError(f"{where} shares a weight that has another value or kind elsewhere")
         return index
+
+
+def _formulas(extras: dict[str, Any], weights: _Weights) -> tuple[Formula, ...]:
+    """Taken out of the extras if some weight needs them."""
+    last = max((spec.formula for spec in weights.specs), default=-1)
+    if last < 0:
+        return ()
+    entries, formulas = convert(extras, _Formulas, "the file").formulas, []
+    del extras["formulas"]
+    if last >= len(entries):
+        raise NgageError(f"a weight is given by formula {last}, which does not exist")
+    for index, entry in enumerate(entries):
+        name, where = entry.operation, f"formula {index}"
+        if name == WEIGHT:
+            if entry.value_spec and entry.value_spec.kind is WeightKind.FORMULA:
+                raise NgageError(f"{where} reads a weight that is itself computed")
+            formulas.append(Formula(name, (weights.add(entry.value, entry.value_spec, where),)))
+        elif name == NUMBER:
+            formulas.append(Formula(name, (), entry.value))
+        elif name not in OPERATIONS:
+            hint = suggestion(name, [WEIGHT, NUMBER, *OPERATIONS])
+            raise NgageError(f'"operation" of {where} is {name!r:.40}{hint}')
+        elif len(entry.of) != OPERATIONS[name].operands or max(entry.of) >= index:
+            wanted = counted(OPERATIONS[name].operands, "earlier formula")
+            raise NgageError(f'"of" of {where} must list {wanted}')
+        else:
+            formulas.append(Formula(name, entry.of))
+    return tuple(formulas)
 
 
 def _neuron(entry: dict[str, Any], weights: _Weights, where: str) -> Neuron:
@@ -209,6 +269,10 @@ def _connection(
 def _spec(details: _Spec, value: float, where: str) -> WeightSpec:
     if details.kind is WeightKind.FIXED:
         return WeightSpec.fixed(value)
+    if details.kind is WeightKind.FORMULA:
+        if details.formula < 0:
+            raise NgageError(f'{where} lacks "formula", the index of the one that gives its weight')
+        return WeightSpec.computed(details.formula)
     ends = convert(details.range, _Range, f'"range" in {where}')
     spec = WeightSpec(details.kind, ends.low, ends.high)
     if problem := spec.problem():

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ngage.errors import NgageError, as_path
 from ngage.network import file_format
+from ngage.network.derivation import with_tuned_genes
 from ngage.network.scaling import Scaling
 from ngage.network.topology import Topology
 from ngage.network.weights import Floats
@@ -38,16 +39,16 @@ class Network(ShownInNotebooks):
     def __init__(
         self, topology: Topology, weights: ArrayLike, extras: Mapping[str, Any] | None = None
     ) -> None:
+        if np.shape(weights) != (len(topology.specs),):
+            raise NgageError(
+                f"expected {len(topology.specs)} weights, got shape {np.shape(weights)}"
+            )
         self.topology = topology
-        self.weights: Floats = np.array(weights, np.float64)
+        self.weights: Floats = topology.completed(weights)
         self.weights.flags.writeable = False
-        self.extras = dict(extras or {})
+        self.extras = with_tuned_genes(dict(extras or {}), topology, self.weights)
         self.scaling = Scaling.of(self.extras, topology)
         self.stateless = self.extras.get("stateless") is True
-        if self.weights.shape != (len(topology.specs),):
-            raise NgageError(
-                f"expected {len(topology.specs)} weights, got shape {self.weights.shape}"
-            )
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Network":

@@ -1,12 +1,19 @@
 """The shape of a network: everything but the values of its weights."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ngage.errors import counted
 from ngage.network.activations import Activation
-from ngage.network.weights import WeightSpec
+from ngage.network.formulas import WEIGHT, Formula, results_of
+from ngage.network.graphs import reachable
+from ngage.network.weights import Floats, WeightSpec
 
 
 class Neuron(NamedTuple):
@@ -41,11 +48,51 @@ class Topology:
     neurons: tuple[Neuron, ...]
     connections: tuple[Connection, ...]
     specs: tuple[WeightSpec, ...]  # one for each weight
+    formulas: tuple[Formula, ...] = ()
 
     @cached_property
     def trainable(self) -> tuple[int, ...]:
         """The indices of the weights that an optimiser may change."""
         return tuple(index for index, spec in enumerate(self.specs) if spec.trainable)
+
+    @cached_property
+    def operands(self) -> tuple[int, ...]:
+        """The indices of the weights that formulas read."""
+        return tuple(each.operands[0] for each in self.formulas if each.operation == WEIGHT)
+
+    def uses(self) -> Counter[int]:
+        """How many neurons, connections and formulas have each weight."""
+        biases = [neuron.bias for neuron in self.neurons if neuron.activation]
+        return Counter([*biases, *[each.weight for each in self.connections], *self.operands])
+
+    def formulas_behind(
+        self, weights: Iterable[int], through: Callable[[str], object] = bool
+    ) -> list[int]:
+        """Those that give some weights, by way of the operations that `through` lets pass."""
+
+        def operands(index: int) -> tuple[int, ...]:
+            operation, earlier, _ = self.formulas[index]
+            return earlier if operation != WEIGHT and through(operation) else ()
+
+        last = (self.specs[weight].formula for weight in weights)
+        return reachable((index for index in last if index >= 0), operands)
+
+    def weights_behind(
+        self, weights: Iterable[int], through: Callable[[str], object] = bool
+    ) -> list[int]:
+        """Those from which some are computed."""
+        formulas = (self.formulas[index] for index in self.formulas_behind(weights, through))
+        return [each.operands[0] for each in formulas if each.operation == WEIGHT]
+
+    def completed(self, weights: ArrayLike) -> Floats:
+        """A copy of (..., weights), in which those that formulas give are worked out."""
+        complete = np.array(weights, np.float64)
+        if self.formulas:
+            results = results_of(self.formulas, complete)
+            for index, spec in enumerate(self.specs):
+                if spec.formula >= 0:
+                    complete[..., index] = results[spec.formula]
+        return complete
 
     @cached_property
     def state_slots(self) -> tuple[Source, ...]:

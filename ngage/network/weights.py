@@ -19,12 +19,18 @@ class WeightKind(StrEnum):
     INT = "int"  # stays among the integers of its range
     RANDOM = "random"  # drawn once from its range, then frozen
     FIXED = "fixed"  # its range is one number
+    FORMULA = "formula"  # computed from others
 
 
 class WeightSpec(NamedTuple):
     kind: WeightKind = WeightKind.REAL
     low: float = -1.0
     high: float = 1.0
+    formula: int = -1  # an index into the topology's formulas
+
+    @classmethod
+    def computed(cls, formula: int) -> "WeightSpec":
+        return cls(WeightKind.FORMULA, 0.0, 0.0, formula)
 
     @classmethod
     def fixed(cls, value: float) -> "WeightSpec":

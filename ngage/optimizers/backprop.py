@@ -9,7 +9,7 @@ from ngage.engine.batch import NARROW, WIDE, lanes_for
 from ngage.engine.randomness import generator_from
 from ngage.engine.simd import Float32s
 from ngage.errors import NgageError, counted
-from ngage.network import Mask, Topology, WeightKind
+from ngage.network import Activation, Mask, Topology, WeightKind
 from ngage.network.graphs import reachable
 from ngage.optimizers.algorithm import Algorithm, Arrays, Settings, State
 from ngage.optimizers.backprop_kernels import Descent
@@ -18,6 +18,7 @@ from ngage.optimizers.weights import initialise
 from ngage.tasks import Task
 from ngage.tasks.protocol import HasExamples
 
+_FLAT = {each for each in Activation if not each.has_slope}
 _START_NOISE = 0.1
 _ADAM_RATE, _SGD_RATE = 0.01, 0.2
 
@@ -98,4 +99,5 @@ def reached_by_gradient(topology: Topology) -> set[int]:
     live = set(reachable(sloped.intersection(topology.outputs), lambda n: sources[n] & sloped))
     weights = {neurons[neuron].bias for neuron in live}
     weights.update(weight for target, _, weight in topology.connections if target in live)
+    weights.update(topology.weights_behind(weights, through=lambda f: f not in _FLAT))
     return {weight for weight in weights if topology.specs[weight].kind is WeightKind.REAL}

@@ -10,6 +10,7 @@ from ngage.engine.activations import softmax_terms
 from ngage.engine.batch import NARROW, WIDE
 from ngage.engine.denormals import flush_denormals, restore_denormals
 from ngage.engine.elementary import exp
+from ngage.engine.formulas import Formulas, compute_weights, pass_gradients
 from ngage.engine.gathering import gather
 from ngage.engine.interpreter import advance, rewind
 from ngage.engine.jit import inlined, kernel
@@ -71,6 +72,7 @@ class TrainingData(NamedTuple):
     block: Block
     rules: Rules
     memory: Memory
+    formulas: Formulas
 
 
 @inlined
@@ -136,8 +138,16 @@ def _rule(values: Float32s, row: int, lanes: int, individuals: int) -> Vector:
 
 
 @inlined
+def _compute(training: TrainingData, individuals: int) -> None:
+    if len(training.formulas.steps):
+        compute_weights(training.formulas, training.block.weights, int(individuals))
+
+
+@inlined
 def _update(training: TrainingData, steps: int, updates: int, lanes: int, individuals: int) -> None:
     descent, block, (free, decays, ties) = training.descent, training.block, training.rules
+    if len(training.formulas.steps):
+        pass_gradients(training.formulas, block.gradients, int(individuals))
     uses = as_rows(block.gradients, individuals)
     for tie in range(len(ties)):
         uses[ties[tie, 1]] += uses[ties[tie, 0]]
@@ -159,6 +169,7 @@ def _update(training: TrainingData, steps: int, updates: int, lanes: int, indivi
             squares[row] += (direction * direction - squares[row]) * (1 - _BETA_2)
             direction = means[row] / (sqrt(squares[row]) + _EPSILON)
         weights[row] -= direction * _rule(free, row, lanes, individuals) * rate
+    _compute(training, individuals)
 
 
 @inlined
@@ -172,6 +183,7 @@ def _descend(
     frame, tape = len(program.initial), as_rows(training.memory.tape, lanes)
     weights = stretched(as_rows(training.block.weights, individuals), tape)
     rewind(program, tape)
+    _compute(training, individuals)
     unapplied = 0
     for episode in range(training.episodes):
         _pick_rows(examples, picks, stream, lanes)

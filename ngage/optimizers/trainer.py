@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from ngage.engine.formulas import lay_out
 from ngage.engine.memory import aligned_zeros
 from ngage.engine.per_topology import per_topology
 from ngage.engine.program import ROW, SIZE, Program, assemble
@@ -50,9 +51,9 @@ class Trainer:
         examples = examples._replace(inputs=inputs, targets=targets)
         count = len(program.weights) * individuals
         block = Block(*(aligned_zeros(count + -count % lanes) for _ in Block._fields))
-        memory = _memory(program, length)
+        memory, formulas = _memory(program, length), lay_out(topology, lanes)
         self._training = TrainingData(
-            program, recurrent, reached, examples, episodes, descent, block, rules, memory
+            program, recurrent, reached, examples, episodes, descent, block, rules, memory, formulas
         )
         self._descend = DESCEND[individuals]
         self.descent, self.logits = descent, examples.logits

@@ -31,7 +31,7 @@ def kinds_of(topology: Topology) -> Kinds:
         for kind in (WeightKind.REAL, WeightKind.INT)
     )
     with np.errstate(over="ignore"):
-        low, high = np.array([spec[1:] for spec in topology.specs], np.float32).reshape(-1, 2).T
+        low, high = np.array([spec[1:3] for spec in topology.specs], np.float32).reshape(-1, 2).T
     return Kinds(real, integer, real | integer, low.copy(), high.copy())
 
 

@@ -31,6 +31,11 @@ _LIBRARIES = ("numpy", "numba", "deap")  # those on which a seed's result depend
 _INSTRUCTIONS = ("sse4.1", "avx", "avx2", "fma", "avx512f", "neon", "sve")  # and so do these
 
 
+def source_file(index: int) -> str:
+    """Where the folder keeps a design that `evolve` started from."""
+    return f"from/{index + 1}.tree"
+
+
 def digest(text: str) -> str:
     """The SHA-256 of a text, whatever its line ends."""
     return hashlib.sha256(as_bytes(text.replace("\r\n", "\n").replace("\r", "\n"))).hexdigest()

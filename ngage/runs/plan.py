@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -9,12 +10,26 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ngage.data.sources import MAX_FILE_BYTES  # the largest that any task takes
+from ngage.designs import text
+from ngage.designs.building import build
+from ngage.designs.design import Design
 from ngage.errors import NgageError
 from ngage.grammar import Grammar, Sampler
 from ngage.network import Network
 from ngage.options import EVOLVE, TRAIN, Options, declared
+from ngage.runs.designs import common_data
 from ngage.runs.folder import RunFolder
-from ngage.runs.manifest import GRAMMAR, START, VERSION, Data, Manifest, as_json, copies_of, digest
+from ngage.runs.manifest import (
+    GRAMMAR,
+    START,
+    VERSION,
+    Data,
+    Manifest,
+    as_json,
+    copies_of,
+    digest,
+    source_file,
+)
 from ngage.tasks import Task, TaskOptions, find_task
 from ngage.tasks.lookup import anchored, file_of
 
@@ -29,6 +44,7 @@ class Plan:
     subject: Grammar | Network  # to evolve, or to train
     task: object  # as the user gave it
     options: Options
+    designs: tuple[Design, ...] = ()  # to evolve from
 
     def having(self, **changes: Any) -> "Plan":
         return replace(self, options=cast(Options, {**self.options, **changes}))
@@ -37,13 +53,17 @@ class Plan:
         self, workers: "Callable[[Driver], Workers]", folder: RunFolder | None = None
     ) -> "Search":
         subject, options = self.subject, self.options
-        network = subject if isinstance(subject, Network) else None
+        data = common_data(self.designs)
+        network = subject if isinstance(subject, Network) else data and data.stand_in()
         if folder and folder.is_of_another_release and (folder.path / Network.FILE_NAME).exists():
             network = Network.load(folder.path)  # it says how that release read the data
-        task = find_task(self.task, task_options(options, network=network))
+        task = find_task(self.task, task_options(options, network=network, searching=True))
         if isinstance(subject, Network):
             return _training(subject, task, options, workers)
-        return _evolution(subject, task, options, workers)
+        if data:
+            with suppress(NgageError):  # with other widths, its scaling is of no use
+                task.adopt(data.stand_in())
+        return _evolution(subject, task, options, workers, self.designs)
 
     def settings(self) -> dict[str, Any]:
         subject, given = self.subject, dict(self.options)
@@ -73,7 +93,8 @@ class Plan:
         if isinstance(self.subject, Network):
             return {START: self.subject.to_json()}
         pairs = zip(copies_of(self.subject.sources), self.subject.sources, strict=True)
-        return {f"{GRAMMAR}/{copy.file}": source.text for copy, source in pairs}
+        trees = {source_file(index): text.write(one) for index, one in enumerate(self.designs)}
+        return {f"{GRAMMAR}/{copy.file}": source.text for copy, source in pairs} | trees
 
     def record_in(self, folder: RunFolder | None) -> None:
         """That a resumed run is under way, with its new budgets and its data's new place."""
@@ -99,14 +120,18 @@ def data_of(task: object) -> Data | None:
     try:
         if Path(file).stat().st_size > MAX_FILE_BYTES:
             return None
-        text = Path(file).read_text(encoding="utf-8-sig", errors="surrogateescape")
+        content = Path(file).read_text(encoding="utf-8-sig", errors="surrogateescape")
     except OSError:
         return None
-    return Data(anchored(os.fspath(task)), digest(text))  # type: ignore[call-overload]
+    return Data(anchored(os.fspath(task)), digest(content))  # type: ignore[call-overload]
 
 
 def _evolution(
-    grammar: Grammar, task: Task, options: Options, workers: "Callable[[Driver], Workers]"
+    grammar: Grammar,
+    task: Task,
+    options: Options,
+    workers: "Callable[[Driver], Workers]",
+    designs: tuple[Design, ...],
 ) -> "Search":
     sampler = Sampler(
         grammar.family(task, options["set"]),
@@ -114,12 +139,19 @@ def _evolution(
         max_neurons=options["max_neurons"],
         max_connections=options["max_connections"],
     )
+    rng = np.random.default_rng(options["seed"])
+    starts = [build(design, sampler.family, rng) for design in designs]
+    if len(starts) > (population := options["population"] or 0):
+        raise NgageError(f"--from gives {len(starts)} trees, but the population is {population}")
+    for start in starts:
+        sampler.admit(start.phenotype.tree)
+        task.notes = (*task.notes, *(f"--from: {note}" for note in start.notes))
     from ngage.optimizers.choice import make_driver
     from ngage.search.topologies import TopologySearch
 
     samples = (one.network(np.random.default_rng(0)) for one in sampler.samples())
     driver = make_driver(options, task, samples, None)
-    return TopologySearch(sampler, driver, workers(driver), options)
+    return TopologySearch(sampler, driver, workers(driver), options, starts)
 
 
 def _training(

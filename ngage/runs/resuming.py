@@ -4,13 +4,13 @@ import os
 from typing import Any
 
 from ngage.errors import NgageError, suggestion
-from ngage.grammar import Grammar
 from ngage.network import Network
 from ngage.optimizers.individual import Effort
 from ngage.options import EVOLVE, RESUME, TRAIN, checked, declared
 from ngage.runs import checkpoint
 from ngage.runs.checkpoint import CHECKPOINT
-from ngage.runs.manifest import NOT_OPTIONS, START
+from ngage.runs.designs import design_from
+from ngage.runs.manifest import NOT_OPTIONS, START, source_file
 from ngage.runs.plan import Plan, data_of
 from ngage.runs.result import Ending
 from ngage.runs.stored import StoredRun
@@ -54,14 +54,11 @@ def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Pla
                 f"give it again as {role}"
             )
     options = checked(stored | changes | _budgets(run, changes) | {"out": run.path}, *verb)
-    subject = grammar_of(run, options["set"]) if evolving else Network.load(run.path / START)
-    return Plan(subject, task if settings.get("task_is_object") else _task(run, task), options)
-
-
-def grammar_of(run: StoredRun, params: Any) -> Grammar:
-    if not run.grammar:
-        raise NgageError(f"{run.path} holds no copy of a grammar")
-    return Grammar.of(run.grammar, set=params)
+    subject = run.own_grammar() if evolving else Network.load(run.path / START)
+    sources = range(len(options["from_"] or ()) if evolving else 0)
+    designs = tuple(design_from(run.path / source_file(index)) for index in sources)
+    task = task if settings.get("task_is_object") else _task(run, task)
+    return Plan(subject, task, options, designs)
 
 
 def _budgets(run: StoredRun, changes: dict[str, Any]) -> dict[str, Any]:

@@ -70,7 +70,8 @@ class Run:
             with self._searching():
                 while not (ending := self._ending()) and (complete or not self._history):
                     self._advance()
-                ending, halt = ending or Ending.STOPPED, self._clock.final_halt()
+                ending = ending or (Ending.SOLVED if self._solved else Ending.STOPPED)
+                halt = self._clock.final_halt()
                 champion = choose(
                     self._search,
                     self._best,
@@ -124,7 +125,10 @@ class Run:
         search, clock, options = self._search, self._clock, self._options
         probabilities, started, left = search.probabilities, clock.seconds, self._left()
         evaluations = min(left[Ending.EVALUATIONS], left[Ending.STEPS])
-        effort, whole = search.advance(left[Ending.GENERATIONS], evaluations, clock.halt)
+        if self._solved:
+            effort, whole = search.shrink(self._state.spent.evaluations, evaluations, clock.halt)
+        else:
+            effort, whole = search.advance(left[Ending.GENERATIONS], evaluations, clock.halt)
         self._reserve_for_test((clock.seconds - started) / max(1, effort.evaluations))
         self._whole &= whole and not clock.halt()
         fitness, size = search.champion.fitness, search.champion.network.topology.size
@@ -141,6 +145,12 @@ class Run:
             if show := options["on_progress"]:
                 show(progress)
             self._stopped = bool((stop := options["stop_when"]) and stop(progress))
+
+    @property
+    def _solved(self) -> bool:
+        return (
+            bool(self._task.solved(self._search.champion.fitness)) and not self._options["no_stop"]
+        )
 
     def _front(self) -> tuple[Individual, ...]:
         search = self._search
@@ -170,15 +180,16 @@ class Run:
         population = self._search.driver.settings.population
         reasons = {
             Ending.INTERRUPTED: self._clock.interrupted,
-            Ending.SOLVED: self._task.solved(fitness) and not options["no_stop"],
-            Ending.STAGNANT: stagnant and not options["no_stop"],
+            Ending.SOLVED: self._solved and not self._search.can_shrink,
+            Ending.STAGNANT: stagnant and not options["no_stop"] and not self._solved,
             Ending.GENERATIONS: left[Ending.GENERATIONS] <= 0,
             Ending.EVALUATIONS: left[Ending.EVALUATIONS] < population,
             Ending.STEPS: left[Ending.STEPS] < population,
             Ending.TIME: self._clock.halt(),
             Ending.STOPPED: self._stopped,
         }
-        return next((ending for ending, holds in reasons.items() if holds), None)
+        ending = next((ending for ending, holds in reasons.items() if holds), None)
+        return Ending.SOLVED if ending and self._solved and not self._clock.interrupted else ending
 
     def _progress(self, champion: Champion) -> dict[str, Any]:
         network, fitness = champion.individual.network, champion.individual.fitness

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ngage.errors import NgageError, as_path
+from ngage.grammar import Grammar
 from ngage.grammar.compiler import files
 from ngage.grammar.compiler.files import SourceFile
 from ngage.network import Network
@@ -134,6 +135,17 @@ class StoredRun:
                 )
             sources.append(SourceFile(copy.name, text, copy.imports))
         return sources
+
+    def own_grammar(self, params: Any = None) -> Grammar:
+        """With the run's own params, unless others are given."""
+        if not self.grammar:
+            raise NgageError(f"{self.path} holds no copy of a grammar")
+        return Grammar.of(self.grammar, set=self.settings.get("set") if params is None else params)
+
+    @property
+    def data_seed(self) -> int:
+        given = self.settings.get("data_seed")
+        return int(given if isinstance(given, int) and given >= 0 else self.settings["seed"])
 
     @cached_property
     def runs(self) -> list["StoredRun"]:

@@ -20,6 +20,7 @@ class Search(ABC):
     driver: Driver
     champion: Individual
     rivals: Sequence[Individual] = ()  # for the champion to beat after its refit
+    can_shrink = False  # it has yet to look for a smaller solution
     rounds_a_generation = 1  # that are as much work as one generation of trees
 
     @property
@@ -54,6 +55,10 @@ class Search(ABC):
     @abstractmethod
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         """One round, within what is left of the budgets."""
+
+    def shrink(self, spent: int, evaluations: float, halt: Halt) -> Round:
+        """In place of `advance`, once the task is solved after so many evaluations."""
+        raise NotImplementedError
 
     @abstractmethod
     def snapshot(self) -> Any:

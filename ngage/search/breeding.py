@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngage.designs.building import Built
 from ngage.grammar import Phenotype, Sampler
+from ngage.grammar.trees import subtree_ends
 from ngage.optimizers.driver import Driver
 from ngage.optimizers.individual import Individual
 from ngage.options import Options
@@ -27,6 +29,10 @@ class Member(NamedTuple):
     choice: Choice | None = None  # what made it, until that has had its reward
 
     @property
+    def size(self) -> int:
+        return self.phenotype.topology.size
+
+    @property
     def donor(self) -> Donor:
         return self.phenotype, self.individual.network.weights
 
@@ -39,6 +45,10 @@ class Breeder:
     def newcomer(self, rng: np.random.Generator) -> Member:
         phenotype = self.sampler.draw(rng)
         return Member(phenotype, self._individual(phenotype, (), [], [], rng))
+
+    def given(self, start: Built, rng: np.random.Generator) -> Member:
+        network = start.phenotype.network(start.weights)
+        return Member(start.phenotype, self.driver.start(network, start.known, rng))
 
     def child(
         self,
@@ -90,11 +100,25 @@ class Breeder:
         if not (sites := classify(self.sampler.family, trees[0], positions)):
             return None
         scale, symbol = probabilities[name].pick(sites, rng)
-        child: Offspring = getattr(self.operators, name)(*trees, sites[scale][symbol], rng)
-        if child.tree == trees[0] or not (phenotype := self.sampler.build(child.tree)):
+        child = self._conforming(
+            getattr(self.operators, name)(*trees, sites[scale][symbol], rng), rng
+        )
+        if not child or child.tree == trees[0] or not (phenotype := self.sampler.build(child.tree)):
             return None
         individual = self._individual(phenotype, child.origins, parents, others, rng)
         return Member(phenotype, individual, Choice(name, scale, symbol))
+
+    def _conforming(self, child: Offspring, rng: np.random.Generator) -> Offspring | None:
+        """The operators know no context, and a rule's weight may turn it off in its new one."""
+        if not self.sampler.family.guarded:
+            return child
+        ends, origins = subtree_ends(child.tree), child.origins
+        undecided = {at for at, end in enumerate(ends) if not any(origins[at:end])}
+        if not (like := self.sampler.conform(child.tree, undecided, rng)):
+            return None
+        return Offspring(
+            like.tree, tuple(None if at is None else origins[at] for at in like.models)
+        )
 
     def _individual(
         self,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngage.grammar import Phenotype
-from ngage.grammar.derivation.extraction import WeightIds
+from ngage.grammar.derivation.phenotype import WeightIds
 from ngage.network import Floats
 from ngage.network.weights import draw_weights
 from ngage.search.deap_trees import Origin

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
 from ngage.grammar import Phenotype
-from ngage.grammar.trees import subtree_ends
+from ngage.grammar.trees import children_of, subtree_ends
 
 
 class _Outline:
@@ -16,16 +16,15 @@ class _Outline:
 
     def __init__(self, phenotype: Phenotype) -> None:
         tree, neurons = phenotype.tree, Counter(phenotype.modules)
-        self.ends = subtree_ends(tree)
-        self.children: list[list[int]] = [[] for _ in tree]
+        self.ends, self.children = subtree_ends(tree), children_of(tree)
         self.shapes = [b""] * len(tree)
         for at in reversed(range(len(tree))):
-            shape = blake2b(repr((*tree[at], neurons[at])).encode(), digest_size=16)
-            child = at + 1
-            while child < self.ends[at]:
-                self.children[at].append(child)
+            rule, genes, _ = tree[at]
+            loci = phenotype.family.productions[rule].mutable_genes() if genes else ()
+            own = rule, [genes[locus] for locus in loci], neurons[at]
+            shape = blake2b(repr(own).encode(), digest_size=16)
+            for child in self.children[at]:
                 shape.update(self.shapes[child])
-                child = self.ends[child]
             self.shapes[at] = shape.digest()
         self.spans: dict[bytes, list[range]] = defaultdict(list)
         for at, digest in enumerate(self.shapes):

@@ -54,7 +54,8 @@ class Operators:
         }
         inner = set().union(*below.values())
         recursive = [symbol for symbol, rules in self._wrappers.items() if rules]
-        with_genes = {family.symbol_of(rule) for rule in below if family.productions[rule].domains}
+        self._loci = {rule: family.productions[rule].mutable_genes() for rule in below}
+        with_genes = {family.symbol_of(rule) for rule in below if self._loci[rule]}
         symbols = {
             "cross": [symbol for symbol in family.alternatives if symbol in inner],
             "regrow": list(family.alternatives),
@@ -76,7 +77,7 @@ class Operators:
             "hoist": lambda at, node: (
                 symbols[at] in productions[node.rule].child_symbols(node.genes)
             ),
-            "mutate_gene": lambda _, node: node.genes,
+            "mutate_gene": lambda _, node: self._loci[node.rule],
         }
         return [at for at, node in enumerate(tree) if suits[name](at, node)]
 
@@ -109,7 +110,7 @@ class Operators:
         deriver = self._deriver(tree, rng)
 
         def wrappers(ret: int) -> list[Piece]:
-            rule = deriver.pick_rule(self._wrappers[self._pieces.symbols[ret]])
+            rule = deriver.pick_rule(self.family.weights(self._wrappers[self._pieces.symbols[ret]]))
             return [] if rule is None else [self._pieces.of_node(deriver.apply(rule))]
 
         holes = _OnDemand(lambda ret: [Piece(ret, [], None)])
@@ -127,7 +128,7 @@ class Operators:
     def mutate_gene(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Change one gene. A repeat that it counts loses random children, or gains new ones."""
         pieces = self._pieces.of_tree(tree, 0)
-        loci = [(at, gene) for at in sites for gene in range(len(tree[at].genes))]
+        loci = [(at, gene) for at in sites for gene in self._loci[tree[at].rule]]
         position, gene = loci[rng.integers(len(loci))]
         node, deriver = tree[position], self._deriver(tree, rng)
         production = self.family.productions[node.rule]

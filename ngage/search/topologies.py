@@ -1,12 +1,15 @@
 """The outer loop: each generation varies some trees, and gives every tree a round of training."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngage.grammar import Sampler
+from ngage.designs.building import Built
+from ngage.grammar import Phenotype, Sampler
 from ngage.grammar.collector import collector_paused
+from ngage.grammar.derivation.extraction import as_first_released
 from ngage.grammar.derivation.sampling import Memory
 from ngage.grammar.derivation.stored_trees import read_tree
 from ngage.network import Network, file_format
@@ -19,12 +22,16 @@ from ngage.search.adaptation import Adaptation, Choice, Qualities, reinforce
 from ngage.search.base import Round, Search
 from ngage.search.breeding import Breeder, Member
 from ngage.search.front import select
+from ngage.search.inheritance import inherit
+from ngage.search.shrinking import shrink
 from ngage.search.streams import stream
 from ngage.search.workers import Assignment, Workers
 from ngage.tasks.protocol import Cost, check_fit
 
 PROTECTED_ROUNDS = 3  # rounds during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
+SHRINKING_ROUNDS = 32  # of training with no smaller solution, after which a run gives up
+SHRINKING_SHARE = 0.2  # or, where evaluations are costly, so much of what solving took
 OUTSIZE = 2  # times the median size
 
 
@@ -34,21 +41,31 @@ class Snapshot(NamedTuple):
     champion: Individual
     qualities: Qualities
     sampler: Memory
+    can_shrink: bool
 
 
 class TopologySearch(Search):
     """Its rounds are generations of trees."""
 
     def __init__(
-        self, sampler: Sampler, driver: Driver, workers: Workers, options: Options
+        self,
+        sampler: Sampler,
+        driver: Driver,
+        workers: Workers,
+        options: Options,
+        starts: Sequence[Built] = (),
     ) -> None:
         self.sampler, self.driver, self.workers, self.options = sampler, driver, workers, options
         self.seed, self.size = options["seed"] or 0, options["population"] or 0
         self.breeder = Breeder(sampler, driver, options)
         self.adaptation = Adaptation(options, sampler.family, self.breeder.operators.symbols)
-        self.generation = 0
+        self.generation, self.can_shrink = 0, True
         self.qualities: Qualities = {}
-        self.population = [self.breeder.newcomer(stream(self.seed, 0, 0))]
+        self._starts = starts
+        self.population = [
+            self.breeder.given(start, stream(self.seed, 0, index))
+            for index, start in enumerate(starts)
+        ] or [self.breeder.newcomer(stream(self.seed, 0, 0))]
         self.champion = self.population[0].individual
 
     @property
@@ -76,10 +93,15 @@ class TopologySearch(Search):
         labels = self.sampler.family.labels
         return {label: uses[rule] / len(self.population) for rule, label in labels.items()}
 
+    def begin(self) -> None:
+        if self._starts and not self.generation:
+            self.rescore()
+            self.champion = fittest(*self.individuals)
+
     def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
         survivors = self._survivors()
         probabilities = self.adaptation.at(self.generation, self.qualities)
-        breeding = self.generation and not self.options["random_search"]
+        breeding = (self.generation or self._starts) and not self.options["random_search"]
         self.population = list(survivors)
         with collector_paused():
             while len(self.population) < self.size and not halt():
@@ -89,12 +111,38 @@ class TopologySearch(Search):
                     if breeding
                     else self.breeder.newcomer(rng)
                 )
-        allotted, whole = self._allot(evaluations)
-        effort = self._train(allotted, halt)
+        allotted, whole = self._allot(self.population, evaluations)
+        self.population, effort = self._train(self.population, allotted, halt)
         self._reward()
         self.champion = fittest(self.champion, *self.individuals)
         self.generation += 1
         return Round(effort._replace(generations=1), whole)
+
+    def shrink(self, spent: int, evaluations: float, halt: Halt) -> Round:
+        def train(members: list[Member], evaluations: float) -> tuple[list[Member], Effort]:
+            if halt() or not members:
+                return members, Effort()
+            return self._train(members, self._allot(members, evaluations)[0], halt)
+
+        settings = self.driver.settings
+        patience: float = SHRINKING_ROUNDS * settings.population * settings.generations
+        if self.task.cost is not Cost.COMPILED:
+            patience = min(patience, spent * SHRINKING_SHARE)
+        at = max(range(len(self.population)), key=lambda i: self.individuals[i].sort_key)
+        self.population[at], effort = shrink(
+            self.population[at],
+            self.population,
+            self.breeder,
+            self.adaptation.at(self.generation, self.qualities),
+            train,
+            patience,
+            min(3 * patience, evaluations),
+            stream(self.seed, self.generation, 0),
+        )
+        if self.population[at].size < self.champion.network.topology.size:
+            self.champion = self.individuals[at]
+        self.generation, self.can_shrink = self.generation + 1, False
+        return Round(effort._replace(generations=1), effort.evaluations + patience <= evaluations)
 
     def rescore(self) -> None:
         super().rescore()
@@ -104,7 +152,10 @@ class TopologySearch(Search):
 
     def snapshot(self) -> Snapshot:
         population, qualities = tuple(self.population), dict(self.qualities)
-        return Snapshot(self.generation, population, self.champion, qualities, self.sampler.memory)
+        memory = self.sampler.memory
+        return Snapshot(
+            self.generation, population, self.champion, qualities, memory, self.can_shrink
+        )
 
     def pack(self, snapshot: Snapshot) -> dict[str, Any]:
         return {
@@ -117,6 +168,7 @@ class TopologySearch(Search):
             "fitness": snapshot.champion.fitness,
             "qualities": list(snapshot.qualities.items()),
             "sampler": snapshot.sampler._asdict(),
+            "can_shrink": snapshot.can_shrink,
         }
 
     def restore(self, packed: dict[str, Any]) -> None:
@@ -130,6 +182,9 @@ class TopologySearch(Search):
         if not all(abs(quality) <= 1 for quality in self.qualities.values()):
             raise ValueError("it has a reward that is out of range")
         self.sampler.recall(packed["sampler"])
+        self.can_shrink = bool(
+            packed.get("can_shrink", not self.task.solved(self.champion.fitness))
+        )
 
     def pack_network(self, network: Network) -> Any:
         return network.to_dict()
@@ -143,9 +198,22 @@ class TopologySearch(Search):
         phenotype = self.sampler.build(read_tree(self.sampler.family, packed["tree"]))
         if phenotype is None:
             raise ValueError("it holds a tree that makes no network")
-        individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), self.driver)
         choice = packed["choice"] and Choice(*map(str, packed["choice"]))
+        if "spells" in packed:  # of version 2
+            whole = as_first_released(phenotype.family, phenotype.tree)
+            if whole.topology != phenotype.topology:
+                return self._carried_over(whole, whole.network(packed["weights"]), phenotype)
+        individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), self.driver)
         return Member(phenotype, individual, choice or None)
+
+    def _carried_over(self, whole: Phenotype, network: Network, phenotype: Phenotype) -> Member:
+        """Its weights stay, but its optimiser's state was for another topology."""
+        rng, same = stream(self.seed), [(0, at) for at in range(len(whole.tree))]
+        weights, known = inherit(phenotype, same, [(whole, network.weights)], rng)
+        for index, value in phenotype.tuned_genes.items():
+            weights[index], known[index] = value, True
+        member = self.breeder.given(Built(phenotype, weights, known, adapted=False), rng)
+        return member._replace(individual=member.individual.rescored(self.task))
 
     def _survivors(self) -> list[Member]:
         """The population, best first and ties at random, less the worst of the unprotected."""
@@ -173,27 +241,35 @@ class TopologySearch(Search):
                 reinforce(self.qualities, one.choice, float(beaten / len(scores)))
                 self.population[index] = one._replace(choice=None)
 
-    def _allot(self, evaluations: float) -> tuple[list[int], bool]:
+    def _allot(self, members: list[Member], evaluations: float) -> tuple[list[int], bool]:
         """Generations for each tree, and whether the budget allowed all that were wanted.
 
         An outsize tree gets fewer, so that it cannot hog the time.
         """
-        sizes = np.array([one.phenotype.topology.size for one in self.population])
+        sizes = np.array([one.size for one in members])
         shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
         wanted = np.ceil(self.driver.settings.generations * shares).cumsum()
         affordable = evaluations / self.driver.settings.population
         granted = np.floor(wanted * min(affordable, wanted[-1]) / wanted[-1])
         return [int(each) for each in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])
 
-    def _train(self, allotted: list[int], halt: Halt) -> Effort:
+    def _train(
+        self, members: list[Member], allotted: list[int], halt: Halt
+    ) -> tuple[list[Member], Effort]:
         """The smallest go first. Where they are trained serially, the first solution ends it."""
-        individuals, task, total = self.individuals, self.task, Effort()
-        order = sorted(range(len(individuals)), key=lambda i: individuals[i].network.topology.size)
-        assignments = {i: Assignment(individuals[i], allotted[i]) for i in order if allotted[i]}
+        trained, task, total = list(members), self.task, Effort()
+        order = sorted(range(len(members)), key=lambda i: members[i].size)
+        assignments = {
+            i: Assignment(members[i].individual, allotted[i]) for i in order if allotted[i]
+        }
         for index, individual, effort in self.workers.train(assignments, halt):
-            self.population[index] = self.population[index]._replace(individual=individual)
+            trained[index] = members[index]._replace(individual=individual)
             total = total.plus(effort)
-            was_solved, solved = map(task.solved, (individuals[index].fitness, individual.fitness))
-            if solved and not was_solved and task.cost is not Cost.COMPILED:
+            was_solved = task.solved(members[index].individual.fitness)
+            if (
+                task.solved(individual.fitness)
+                and not was_solved
+                and task.cost is not Cost.COMPILED
+            ):
                 break
-        return total
+        return trained, total

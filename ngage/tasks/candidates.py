@@ -25,11 +25,11 @@ class Candidate(Network):
 class Candidates:
     """Networks of one topology. Every result has a first axis with one entry for each."""
 
-    def __init__(self, topology: Topology, program: Program, weights: Floats) -> None:
-        self.topology, self.weights = topology, weights
+    def __init__(self, topology: Topology, weights: Floats) -> None:
+        self.topology, self.weights = topology, topology.completed(weights)
         self.weights.flags.writeable = False
-        self._stepping = NetworkBatch(program, weights)
-        self._running = NetworkBatch(program, weights)
+        self._stepping = NetworkBatch(topology, weights)
+        self._running = NetworkBatch(topology, weights)
 
     def __len__(self) -> int:
         return len(self.weights)

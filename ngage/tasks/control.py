@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ngage.engine.network_batch import NetworkBatch
-from ngage.engine.program import assemble
 from ngage.engine.randomness import generator_from
 from ngage.errors import counted, require
 from ngage.network import Floats, Network, Topology
@@ -97,9 +96,7 @@ class Control(Task):
         return _mean(returns(self._seeds(Use.CONFIRM, CONFIRMING)))
 
     def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
-
-        program = assemble(topology, lanes=1)
-        NetworkBatch(program, np.zeros((1, len(topology.specs)))).advance(
+        NetworkBatch(topology, np.zeros((1, len(topology.specs)))).advance(
             np.zeros((1, 0, self.inputs))
         )
 
@@ -107,7 +104,7 @@ class Control(Task):
             rng = generator_from(stream)
             # All meet the same episodes, but in a vectorised environment, which takes one seed.
             seeds = episode_seeds(Use.SEARCH, _EPISODES, rng) * len(population)
-            batch = NetworkBatch(program, population.repeat(_EPISODES, axis=0))
+            batch = NetworkBatch(topology, population.repeat(_EPISODES, axis=0))
             returns = self.environment.play(self._policy(batch), seeds)
             with np.errstate(invalid="ignore"):
                 return Evaluation(returns.reshape(-1, _EPISODES).mean(axis=1), batch.steps)
@@ -150,7 +147,7 @@ class Control(Task):
     def _returns(self, network: Network, seeds: list[int]) -> Floats:
 
         weights = np.tile(network.weights, (len(seeds), 1))
-        batch = NetworkBatch(assemble(network.topology, lanes=1), weights)
+        batch = NetworkBatch(network.topology, weights)
         return self.environment.play(self._policy(batch), seeds)
 
     def _policy(self, batch: NetworkBatch) -> "Policy":

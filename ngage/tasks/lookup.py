@@ -80,7 +80,7 @@ def _find(task: object, options: TaskOptions) -> Task:
     if text == "xor":
         return Parity(2)
     if match := re.fullmatch(r"parity([0-9]{1,9})", text):
-        return Parity(int(match[1]))
+        return Parity(int(match[1]), searching=options.searching)
     return _offered(text, options)
 
 

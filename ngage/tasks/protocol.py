@@ -17,7 +17,16 @@ if TYPE_CHECKING:
     from ngage.tasks.evaluator import Evaluator
 
 # The keys of a network file that belong to the task that it last learned.
-_TASK_KEYS = ("scaling", "table", "sequence", "alphabet", "baselines", "task", "stateless")
+_TASK_KEYS = (
+    "scaling",
+    "table",
+    "sequence",
+    "alphabet",
+    "baselines",
+    "task",
+    "stateless",
+    "checksum",
+)
 
 
 class Cost(Enum):
@@ -47,6 +56,7 @@ class TaskOptions:
     strings: int | None = None
     network: Network | None = None  # the one that is to be trained or tested
     testing: bool = False
+    searching: bool = False
 
 
 class Task(ABC):

@@ -72,14 +72,12 @@ class PythonTask(Task):
 
         program = assemble(topology, lanes=1)
         if self._batched:  # compiles
-            Candidates(topology, program, np.zeros((0, len(topology.specs)))).step(
-                [0] * self.inputs
-            )
+            Candidates(topology, np.zeros((0, len(topology.specs)))).step([0] * self.inputs)
 
         def evaluate(population: Any, stream: object) -> Evaluation:
             weights = population.astype(np.float64)
             if self._batched:
-                networks = Candidates(topology, program, weights)
+                networks = Candidates(topology, weights)
                 return Evaluation(
                     self._call("score_batch", networks, len(networks)), networks.steps
                 )

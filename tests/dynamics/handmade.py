@@ -9,9 +9,7 @@ def wired(*neurons, inputs=1):
     """The inputs, then each (activation, bias, {(neuron, delay): weight}); the last is output."""
     made, connections, weights = [Neuron()] * inputs, [], []
     for activation, bias, incoming in neurons:
-        made.append(
-            Neuron(Activation(activation), len(weights), Activation(activation).facts.at_zero)
-        )
+        made.append(Neuron(Activation(activation), len(weights), Activation(activation).at_zero))
         weights.append(bias)
         for source, weight in incoming.items():
             connections.append(Connection(len(made) - 1, (Source(*source),), len(weights)))

@@ -20,7 +20,7 @@ def transition(activation):
 @pytest.mark.parametrize("activation", Activation)
 def test_the_value_at_zero_and_the_bounds(activation):
     values, _ = transition(activation).step([[0], [-1e30], [1e30], *POINTS], [0])
-    assert values[0, 0] == pytest.approx(activation.facts.at_zero)
+    assert values[0, 0] == pytest.approx(activation.at_zero)
     reached = np.clip([values.min(), values.max()], -100, 100)
     assert reached == pytest.approx(np.clip(activation.facts.bounds, -100, 100))
 

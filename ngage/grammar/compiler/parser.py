@@ -14,12 +14,25 @@ from ngage.grammar.compiler import syntax
 from ngage.grammar.compiler.syntax import Call, Chain, Expression, Member, Name, Number
 from ngage.grammar.diagnostics import Fault, Position
 from ngage.grammar.limits import MAX_NESTING
+from ngage.grammar.rules import REUSES
 
 _TOO_DEEP = f"this expression is nested past the limit of {MAX_NESTING} deep"
 _DEEPEST_STACK = 10 * MAX_NESTING  # no expression within the limit needs more
 _TERMINALS = {"NAME": "a name", "NUMBER": "a number", "STRING": "a path in double quotes"}
 _ENDS = {"_END": "the end of the line", "$END": "the end of the file"}
-_OPERATORS = {"OR", "AND", "COMPARE", "BAR", "PLUS", "MINUS", "STAR", "DIVIDE", "IF"}
+_OPERATORS = {
+    "OR",
+    "AND",
+    "COMPARE",
+    "BAR",
+    "PLUS",
+    "MINUS",
+    "STAR",
+    "DIVIDE",
+    "POWER",
+    "IF",
+    "FOR",
+}
 
 
 class _Reading:
@@ -63,7 +76,7 @@ def _unexpected(reading: _Reading, token: Token, accepted: set[str]) -> Fault:
     if "NUMBER" in accepted and "LPAR" in accepted:
         wanted = ["an expression"]
     else:
-        has_operators = accepted >= _OPERATORS - {"IF"}
+        has_operators = accepted >= _OPERATORS - {"IF", "FOR"}
         shown = accepted - _OPERATORS - {"DOT", "LPAR", "LSQB"} if has_operators else accepted
         wanted = sorted(map(_describe, shown - {"$END"})) + ["an operator"] * has_operators
     found = _ENDS.get(token.type) or f"'{token:.40}'"
@@ -166,8 +179,13 @@ class _Builder(Transformer[Token, Any]):
     def child(self, alias: Token | None, symbol: Token, count: Expression | None) -> syntax.Child:
         return syntax.Child(_name(alias or symbol), _name(symbol), count)
 
-    def gene(self, alias: Token, domain: Call) -> syntax.Gene:
-        return syntax.Gene(_name(alias), domain)
+    def gene(self, alias: Token, call: Call) -> syntax.Gene | syntax.Child:
+        if call.function not in REUSES:
+            return syntax.Gene(_name(alias), call)
+        match call:
+            case Call(arguments=(Name() as symbol, count), keywords=()):
+                return syntax.Child(_name(alias), symbol, count, call.function)
+        raise Fault(call.at, f"this item must be written as {call.function}(Symbol, count)")
 
     def body(self, brace: Token, *statements: Any) -> syntax.Body:
         return syntax.Body(_at(brace), statements)
@@ -183,6 +201,16 @@ class _Builder(Transformer[Token, Any]):
 
     def conditional(self, value: Expression, test: Expression, otherwise: Expression) -> Call:
         return _operation(value.at, "if", test, value, otherwise)
+
+    def loop(self, value: Expression, variable: Token, over: Call) -> syntax.Loop:
+        """As in Python, a later `for` is the inner one."""
+        if isinstance(value, syntax.Loop) and value.depth == _above(value.value, value.over):
+            inner = self.loop(value.value, variable, over)
+            return replace(value, value=inner, depth=_above(inner, value.over))
+        return syntax.Loop(value.at, value, _name(variable), over, depth=_above(value, over))
+
+    def power(self, base: Expression, operator: Token, exponent: Expression) -> Call:
+        return _operation(_at(operator), str(operator), base, exponent)
 
     def chain(self, first: Expression, *rest: Any) -> Chain:
         pairs = tuple(zip(map(_name, rest[::2]), rest[1::2], strict=True))
@@ -205,9 +233,10 @@ class _Builder(Transformer[Token, Any]):
     def index(self, base: Expression, index: Expression) -> Call:
         return _operation(base.at, "[]", base, index)
 
-    def slice(self, base: Expression, low: Expression | None, high: Expression | None) -> Call:
-        far_end = Number(base.at, 2.0**53)
-        return _operation(base.at, "[:]", base, low or Number(base.at, 0.0), high or far_end)
+    def slice(self, base: Expression, *bounds: Expression | None) -> Call:
+        named = zip(("start", "end", "step"), bounds, strict=True)
+        given = tuple((Name(base.at, name), bound) for name, bound in named if bound)
+        return Call(base.at, "[:]", (base,), given, depth=_above(base, *filter(None, bounds)))
 
     def call(self, function: Token, *given: Any) -> Call:
         keywords = tuple(argument for argument in given if isinstance(argument, tuple))

@@ -12,9 +12,11 @@ from ngage.grammar.compiler.files import Merged
 from ngage.grammar.compiler.scopes import WORDS, Scope, walk
 from ngage.grammar.compiler.symbols import attributes_by_symbol, check_symbols
 from ngage.grammar.diagnostics import Fault, Faults, Position
-from ngage.grammar.functions import MAKE_NEURONS
+from ngage.grammar.functions import DRAW_WEIGHTS, MAKE_NEURONS
 from ngage.grammar.rules import (
     DERIVED,
+    INDEX,
+    INHERITED,
     OWN,
     PORTS,
     Apply,
@@ -36,7 +38,7 @@ from ngage.grammar.rules import (
 from ngage.grammar.values import Type
 from ngage.network.graphs import reachable
 
-INDEX = "index"
+_INDEX = INDEX.removeprefix(INHERITED)
 _RESERVED = (*WORDS, "task")
 
 
@@ -49,7 +51,7 @@ def resolve(merged: Merged) -> Resolved:
     constant_scope = Scope(frozenset(declared["param"]))
     body_scope = replace(
         constant_scope,
-        inherited=frozenset(declared["inherit"] | ({INDEX} - declared["param"])),
+        inherited=frozenset(declared["inherit"] | ({_INDEX} - declared["param"])),
         attributes=attributes_by_symbol(merged.rules),
     )
     constants = _constants(merged, constant_scope)
@@ -57,11 +59,12 @@ def resolve(merged: Merged) -> Resolved:
     rules = []
     for text in merged.rules:
         with faults.gathering():
-            rule = _head(text, constant_scope)
+            rule = _head(text, constant_scope, body_scope.inherited)
             _define(rule, text, body_scope)
             rules.append(rule)
     faults.raise_any()
     resolved = Resolved(merged.start.name, constants, tuple(rules))
+    _check_ports(resolved, merged.rules)
     _check_input_neurons(resolved)
     return resolved
 
@@ -86,8 +89,8 @@ def _definition(at: Position, label: str, code: Code) -> Definition:
 
 def _constants(merged: Merged, scope: Scope) -> dict[str, Definition]:
     at = merged.start.at
-    constants = {inherited_key(INDEX): _definition(at, INDEX, Literal(at, 0.0, Type.NUMBER))}
-    uses: dict[str, list[str]] = {inherited_key(INDEX): []}
+    constants = {INDEX: _definition(at, _INDEX, Literal(at, 0.0, Type.NUMBER))}
+    uses: dict[str, list[str]] = {INDEX: []}
     for name, declaration in merged.declarations.items():
         at, code = declaration.name.at, scope.resolve(declaration.value)
         key = name if declaration.keyword == "param" else inherited_key(name)
@@ -104,7 +107,7 @@ def _constants(merged: Merged, scope: Scope) -> dict[str, Definition]:
         raise Fault(constants[cycle[0]].at, f"circular definition: {' -> '.join(cycle)}") from None
 
 
-def _head(text: syntax.RuleText, scope: Scope) -> Rule:
+def _head(text: syntax.RuleText, scope: Scope, inherited: frozenset[str]) -> Rule:
     """A rule's items and weight."""
     _check_distinct(
         (item.alias for item in text.items), "; give each item an alias, as in 'a:B b:B'"
@@ -118,7 +121,10 @@ def _head(text: syntax.RuleText, scope: Scope) -> Rule:
             genes[item.alias.name] = _gene(item, scope)
             continue
         repeat: Code | None = None
-        if isinstance(item.repeat, syntax.Name) and item.repeat.name in genes:
+        if item.reuse and item.repeat:
+            names = frozenset(gene.name for gene in all_genes)
+            repeat = replace(scope, inherited=inherited, genes=names).resolve(item.repeat)
+        elif isinstance(item.repeat, syntax.Name) and item.repeat.name in genes:
             if genes[item.repeat.name].kind != "int":
                 raise Fault(item.repeat.at, "only an 'int' gene can count a repeat")
             repeat = Read(item.repeat.at, Slot(OWN, gene_key(item.repeat.name)))
@@ -126,14 +132,16 @@ def _head(text: syntax.RuleText, scope: Scope) -> Rule:
             raise Fault(item.repeat.at, "the gene that counts a repeat must stand before it")
         elif item.repeat:
             repeat = scope.resolve(item.repeat)
-        children.append(Child(item.alias.at, item.alias.name, item.symbol.name, repeat))
+        children.append(Child(item.alias.at, item.alias.name, item.symbol.name, repeat, item.reuse))
+    weight = replace(scope, inherited=inherited).resolve(text.weight) if text.weight else None
     return Rule(
         text.at,
         text.name.name if text.name else None,
         text.symbol.name,
         tuple(children),
         tuple(genes.values()),
-        scope.resolve(text.weight) if text.weight else None,
+        weight,
+        guarded=bool(weight and any(isinstance(part, Read) for part in walk(weight))),
     )
 
 
@@ -166,9 +174,21 @@ def _define(rule: Rule, text: syntax.RuleText, scope: Scope) -> None:
 
     rule.parts = sum(1 for d in rule.definitions.values() if d.code for _ in walk(d.code))
     makers = [key for key, d in rule.definitions.items() if any(_calls(d, MAKE_NEURONS))]
+    _label_calls(rule)
     derive("neurons", makers, of_children=True)
     derive("connections", rule.connects, of_children=True)
     derive("hidden", ("neurons", *PORTS), of_children=False)
+
+
+def _label_calls(rule: Rule) -> None:
+    """Neurons and weights are named after the statement that makes them."""
+    for functions in MAKE_NEURONS, DRAW_WEIGHTS:
+        taken = {gene.name for gene in rule.genes}
+        for key, definition in rule.definitions.items():
+            label = "weight" if key in rule.connects else definition.label.replace(".", "_")
+            for site in sorted(call.site for call in _calls(definition, functions)):
+                taken.add(name := f"{label}_{site}" if label in taken else label)
+                rule.call_labels[site] = name
 
 
 def _define_body(rule: Rule, text: syntax.RuleText, body: syntax.Body, outer: Scope) -> None:
@@ -178,9 +198,8 @@ def _define_body(rule: Rule, text: syntax.RuleText, body: syntax.Body, outer: Sc
     _check_distinct([*(item.alias for item in text.items), *lets])
     for name in lets:
         _check_free(name)
-    for port in PORTS:
-        if syntax.Name(body.at, port) not in assigned:
-            raise Fault(rule.at, f"this rule does not set '{port}'; a body must set both ports")
+    for port in (port for port in PORTS if syntax.Name(body.at, port) not in assigned):
+        rule.definitions[port] = _definition(rule.at, port, Literal(rule.at, {}, Type.NONE))
     rule.attributes = tuple(name.name for name in assigned if name.name not in PORTS)
     scope = replace(
         outer,
@@ -236,6 +255,33 @@ def _target(
 def _calls(definition: Definition, names: tuple[str, ...]) -> list[Apply]:
     parts = walk(definition.code) if definition.code else ()
     return [part for part in parts if isinstance(part, Apply) and part.function.name in names]
+
+
+def _check_ports(grammar: Resolved, texts: list[syntax.RuleText]) -> None:
+    """A symbol may go without a port that none of its rules sets and no rule reads."""
+    used = [(grammar.start, port) for port in PORTS]
+    copied: dict[str, list[str]] = defaultdict(list)
+    unset = []
+    for rule, text in zip(grammar.rules, texts, strict=True):
+        if not text.body:
+            copied[rule.symbol].append(rule.children[0].symbol)
+            continue
+        for owner, key in (need for each in rule.definitions.values() for need in each.needs):
+            if owner != OWN and key in PORTS:
+                used.append((rule.children[owner].symbol, key))
+        for port in PORTS:
+            if rule.definitions[port].at == rule.at:
+                unset.append((rule, port))
+            else:
+                used.append((rule.symbol, port))
+    needed = set(reachable(used, lambda pair: [(below, pair[1]) for below in copied[pair[0]]]))
+    faults = Faults()
+    for rule, port in unset:
+        if (rule.symbol, port) in needed:
+            faults.add(
+                rule.at, f"this rule does not set '{port}'; if it has none, write '{port} = none'"
+            )
+    faults.raise_any()
 
 
 def _check_input_neurons(grammar: Resolved) -> None:

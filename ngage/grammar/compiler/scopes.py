@@ -1,12 +1,13 @@
 """What the names in an expression mean."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from ngage.errors import counted, suggestion
 from ngage.grammar.compiler import syntax
 from ngage.grammar.diagnostics import Fault
-from ngage.grammar.functions import FUNCTIONS, VARIADIC
+from ngage.grammar.functions import ACTIVATE, FUNCTIONS, VARIADIC
 from ngage.grammar.rules import (
     DERIVED,
     OWN,
@@ -18,13 +19,15 @@ from ngage.grammar.rules import (
     Constant,
     Fold,
     Literal,
+    Loop,
     Read,
     Slot,
+    Variable,
     gene_key,
     inherited_key,
     local_key,
 )
-from ngage.grammar.values import Type
+from ngage.grammar.values import PLAIN_TYPES, Type
 from ngage.network import Activation
 
 TASK_TYPES = {
@@ -34,7 +37,6 @@ TASK_TYPES = {
 }
 WORDS = {"true": (True, Type.TRUTH), "false": (False, Type.TRUTH), "none": ({}, Type.NONE)}
 _LITERALS = WORDS | {activation.value: (activation, Type.ACTIVATION) for activation in Activation}
-_CONSTANT_FUNCTIONS = ("min", "max", "-", "+", "not")
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Scope:
     attributes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by symbol
     defining: str | None = None
     sites: Iterator[int] | None = None  # None outside a body
+    variables: tuple[str, ...] = ()  # of the loops around, the outermost first
 
     def resolve(self, expression: syntax.Expression, counting: bool = False) -> Code:
         """`counting` holds directly inside `size(...)`, where a module's insides may be named."""
@@ -67,6 +70,12 @@ class Scope:
                 return Fold(at, first, tuple(rest))
             case syntax.Call(function="if"):
                 return Choose(at, *[self.resolve(x, counting) for x in expression.arguments])
+            case syntax.Loop():
+                return self._loop(expression, "|", counting)
+            case syntax.Call(function="sum", arguments=(syntax.Loop() as loop,), keywords=()):
+                return self._loop(loop, "+", counting=False)
+            case syntax.Call(function="sum" | "range"):
+                raise Fault(at, f"'{expression.function}' is for loops: sum(e for i in range(n))")
             case syntax.Call():
                 return self._call(expression, counting)
         raise TypeError(expression)
@@ -77,9 +86,27 @@ class Scope:
             raise Fault(alias.at, f"there is no child called '{alias.name}' here{hint}")
         return self.children[alias.name]
 
+    def _loop(self, loop: syntax.Loop, operator: str, counting: bool) -> Code:
+        over, name = loop.over, loop.variable
+        if over.function != "range" or over.keywords or not 1 <= len(over.arguments) <= 3:
+            raise Fault(over.at, "a loop runs over range(n), range(start, stop) or with a step too")
+        if name.name in (*WORDS, "task"):
+            raise Fault(name.at, f"'{name.name}' has a meaning of its own; choose another name")
+        zero, one = (Literal(over.at, number, Type.NUMBER) for number in (0.0, 1.0))
+        given = list(map(self.resolve, over.arguments))
+        bounds = [zero, *given, one] if len(given) == 1 else [*given, one][:3]
+        inside = replace(self, variables=(*self.variables, name.name))
+        if isinstance(loop.value, syntax.Loop):
+            value = inside._loop(loop.value, operator, counting)
+        else:
+            value = inside.resolve(loop.value, counting)
+        return Loop(loop.at, value, tuple(bounds), operator, sum(1 for _ in walk(value)))
+
     def _name(self, expression: syntax.Name, counting: bool) -> Code:
         at, name = expression.at, expression.name
         outer: Code | None = None
+        if name in self.variables:
+            return Variable(at, len(self.variables) - 1 - self.variables[::-1].index(name))
         if name in self.genes:
             return Read(at, Slot(OWN, gene_key(name)))
         if name in self.inherited:
@@ -102,10 +129,10 @@ class Scope:
             raise Fault(
                 at, f"'{name}' is a module; name its ports, '{name}.inputs' or '{name}.outputs'"
             )
-        hint = suggestion(
-            name, [*self.lets, *self.own, *self.genes, *self.inherited, *self.params, *_LITERALS]
-        )
-        place = "" if self.sites else " here, where only earlier params and 'task' are in sight"
+        hint = suggestion(name, chain(self.variables, *self._names(), _LITERALS))
+        in_sight = "genes, " * bool(self.genes) + "inherited attributes, " * bool(self.inherited)
+        in_sight += "params" if self.inherited else "earlier params"
+        place = "" if self.sites else f" here, where only {in_sight} and 'task' are in sight"
         raise Fault(at, f"'{name}' is not defined{place}{hint}")
 
     def _member(self, expression: syntax.Member, counting: bool) -> Code:
@@ -143,11 +170,10 @@ class Scope:
     def _call(self, call: syntax.Call, counting: bool) -> Code:
         at, name = call.at, call.function
         if name not in FUNCTIONS:
-            hint = suggestion(name, filter(str.isidentifier, FUNCTIONS))
-            raise Fault(at, f"there is no function '{name}'{hint}")
-        if not self.sites and name not in _CONSTANT_FUNCTIONS:
-            raise Fault(at, f"'{name}' can only be used in a rule's body")
+            return self._activation_call(call)
         function = FUNCTIONS[name]
+        if not self.sites and (function.result not in PLAIN_TYPES or name == "size"):
+            raise Fault(at, f"'{name}' can only be used in a rule's body")
         parameters = list(function.parameters)
         given: list[syntax.Expression | None] = list(call.arguments)
         if len(given) > len(parameters) and name not in VARIADIC:
@@ -168,6 +194,19 @@ class Scope:
         arguments = [self.resolve(x, counting) if x else None for x in given]
         return Apply(at, function, tuple(arguments), next(self.sites) if self.sites else 0)
 
+    def _activation_call(self, call: syntax.Call) -> Code:
+        at, name = call.at, call.function
+        if not any(name in names for names in (*self._names(), _LITERALS)):
+            hint = suggestion(name, [*filter(str.isidentifier, FUNCTIONS), "sum", *Activation])
+            raise Fault(at, f"there is no function '{name}'{hint}")
+        if call.keywords or len(call.arguments) != 1:
+            raise Fault(at, f"'{name}' is no function; an activation can be called, as {name}(x)")
+        arguments = self._name(syntax.Name(at, name), False), self.resolve(call.arguments[0])
+        return Apply(at, FUNCTIONS[ACTIVATE], arguments, 0)
+
+    def _names(self) -> tuple[frozenset[str], ...]:
+        return self.lets, self.own, self.genes, self.inherited, self.params
+
 
 def walk(code: Code) -> Iterator[Code]:
     """The code and all its parts."""
@@ -184,5 +223,7 @@ def walk(code: Code) -> Iterator[Code]:
                 waiting += part.arguments
             case Choose():
                 waiting += (part.test, part.value, part.otherwise)
+            case Loop():
+                waiting += (part.value, *part.bounds)
             case Fold():
                 waiting += (part.first, *(operand for _, _, operand in part.rest))

@@ -32,7 +32,7 @@ class Member(Expression):
 
 @dataclass(frozen=True)
 class Call(Expression):
-    """A function call, or a unary operator, `[]`, `[:]` or `if` under that name."""
+    """A function call, or a unary operator, `**`, `[]`, `[:]` or `if` under that name."""
 
     function: str
     arguments: tuple[Expression, ...]
@@ -47,10 +47,20 @@ class Chain(Expression):
     rest: tuple[tuple[Name, Expression], ...]
 
 
+@dataclass(frozen=True)
+class Loop(Expression):
+    """`value for variable in range(...)`."""
+
+    value: Expression
+    variable: Name
+    over: Call
+
+
 class Child(NamedTuple):
     alias: Name
     symbol: Name
     repeat: Expression | None
+    reuse: str | None = None  # "copies" or "shared"
 
 
 class Gene(NamedTuple):

@@ -1,12 +1,16 @@
-"""Every expression gets a type, and every use must fit it."""
+"""Every expression gets a type, and every use must fit it.
+
+An attribute that holds a weight counts as a number here; `weight_flow` tells the two apart.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable
-from itertools import chain, repeat
+from itertools import chain
 
+from ngage.grammar.arithmetic import ARITHMETIC, EQUALITIES, LIFTED, ORDERINGS
 from ngage.grammar.compiler.scopes import TASK_TYPES
 from ngage.grammar.diagnostics import Fault, Faults, Position
-from ngage.grammar.functions import ARITHMETIC, EQUALITIES, ORDERINGS
+from ngage.grammar.functions import ACTIVATE, Function
 from ngage.grammar.rules import (
     INHERITED,
     OWN,
@@ -17,10 +21,12 @@ from ngage.grammar.rules import (
     Constant,
     Fold,
     Literal,
+    Loop,
     Read,
     Resolved,
     Rule,
     Slot,
+    Variable,
     gene_key,
 )
 from ngage.grammar.values import PLAIN_TYPES, Type
@@ -35,7 +41,10 @@ def check_types(grammar: Resolved) -> dict[str, Type]:
     checker = _Checker()
     for key, constant in grammar.constants.items():
         assert constant.code
-        checker.constants[key] = checker.plain(constant.code, None, f"'{constant.label}'")
+        if key.startswith(INHERITED) and checker.type_of(constant.code, None) is Type.NONE:
+            checker.constants[key] = Type.SOURCES  # which a child can read, and not connect to
+        else:
+            checker.constants[key] = checker.plain(constant.code, None, f"'{constant.label}'")
     checker.check_rules(grammar.rules)
     return checker.constants
 
@@ -76,7 +85,7 @@ class _Checker:
 
     def check_head(self, rule: Rule) -> None:
         if rule.weight:
-            self.expect(rule.weight, None, Type.NUMBER, "a rule's weight")
+            self.expect(rule.weight, rule, Type.NUMBER, "a rule's weight")
         for gene in rule.genes:
             kind = Type.NUMBER
             if gene.kind == "choice":
@@ -92,15 +101,16 @@ class _Checker:
         _, label, code, _ = rule.definitions[key]
         assert code
         if key in PORTS:
-            self.expect(code, rule, Type.NEURONS, f"the port '{label}'")
+            kind = Type.SOURCES if key == "outputs" else Type.NEURONS
+            self.expect(code, rule, kind, f"the port '{label}'")
         elif key in rule.connects:
             self.expect(code, rule, Type.CONNECTIONS, "what is added to 'connections'")
         elif INHERITED in key:
-            self.expect(code, rule, self.constants[key[key.index(INHERITED) :]], f"'{label}'")
+            self.hold(code, rule, self.constants[key[key.index(INHERITED) :]], f"'{label}'")
         elif key in rule.attributes:
             found = self.known[rule, key] = self.plain(code, rule, f"the attribute '{label}'")
             agreed = self.known.setdefault((rule.symbol, key), found)
-            self.expect(code, rule, agreed, f"'{label}', as in the other rules of '{rule.symbol}',")
+            self.hold(code, rule, agreed, f"'{label}', as in the other rules of '{rule.symbol}',")
         else:
             self.known[rule, key] = self.type_of(code, rule)
 
@@ -112,18 +122,23 @@ class _Checker:
     def expect(self, code: Code, rule: Rule | None, expected: Type, what: str) -> Type:
         found = self.type_of(code, rule)
         if not found.fits(expected):
-            raise Fault(code.at, f"{what} must be {expected.value}, but this is {found.value}")
+            wanted = "a number or " * (expected is Type.WEIGHT) + expected.value
+            raise Fault(code.at, f"{what} must be {wanted}, but this is {found.value}")
         return found
+
+    def hold(self, code: Code, rule: Rule, expected: Type, what: str) -> None:
+        if not (expected is Type.NUMBER and self.type_of(code, rule) is Type.WEIGHT):
+            self.expect(code, rule, expected, what)
 
     def plain(self, code: Code, rule: Rule | None, what: str) -> Type:
         found = self.type_of(code, rule)
-        if found not in PLAIN_TYPES:
+        if found not in (*PLAIN_TYPES, Type.WEIGHT):
             raise Fault(
                 code.at,
-                f"{what} may hold a number, a truth value or an activation, "
-                f"but this is {found.value}",
+                f"{what} may hold a number, {'a weight, ' * bool(rule)}a truth value or an "
+                f"activation, but this is {found.value}",
             )
-        return found
+        return Type.NUMBER if found is Type.WEIGHT else found
 
     def type_of(self, code: Code, rule: Rule | None) -> Type:
         match code:
@@ -139,6 +154,14 @@ class _Checker:
                 return found
             case Apply():
                 return self.type_of_call(code, rule)
+            case Variable():
+                return Type.NUMBER
+            case Loop():
+                for bound in code.bounds:
+                    self.expect(bound, rule, Type.NUMBER, "each argument of 'range'")
+                if code.operator == "+":
+                    return self.expect(code.value, rule, Type.WEIGHT, "what is summed")
+                return self.expect(code.value, rule, Type.SET, "without sum(...), a loop's value")
             case Choose():
                 self.expect(code.test, rule, Type.TRUTH, "the test of an 'if'")
                 a, b = self.type_of(code.value, rule), self.type_of(code.otherwise, rule)
@@ -152,15 +175,26 @@ class _Checker:
                 return result
 
     def type_of_call(self, call: Apply, rule: Rule | None) -> Type:
-        function = call.function
-        declared = list(function.parameters.items())
-        found = []
-        for argument, (name, kind) in zip(
-            call.arguments, chain(declared, repeat(declared[-1])), strict=False
-        ):
+        function, found = call.function, []
+        for argument, (name, kind) in zip(call.arguments, function.each(), strict=False):
             if argument:
-                found.append(self.expect(argument, rule, kind, f"'{name}' of '{function.name}'"))
+                found.append(self.expect(argument, rule, kind, _as_written(function, name)))
+        if function.lifted and Type.WEIGHT in found:
+            return Type.WEIGHT
         return function.result or found[0]
+
+
+def _as_written(function: Function, parameter: str) -> str:
+    """An argument, in words that the user would know it by."""
+    if function.name == ACTIVATE:
+        return "what is called" if parameter == "f" else "the argument of an activation"
+    if function.name.startswith("["):
+        return "what is indexed" if parameter == "set" else "an index"
+    if not function.name.isidentifier() or function.name == "not":
+        return f"an operand of '{function.name}'"
+    if function.lifted or len(function.parameters) == 1:
+        return f"an argument of '{function.name}'"
+    return f"'{parameter}' of '{function.name}'"
 
 
 def _entry(rule: Rule, slot: Slot) -> Hashable:
@@ -171,6 +205,8 @@ def _operator_type(at: Position, symbol: str, left: Type, right: Type) -> Type:
     joined = left.join(right)
     if joined is Type.NUMBER and symbol in ARITHMETIC:
         return Type.NUMBER
+    if joined is Type.WEIGHT and symbol in LIFTED:
+        return Type.WEIGHT
     if (
         (joined is Type.NUMBER and symbol in ORDERINGS)
         or (joined in PLAIN_TYPES and symbol in EQUALITIES)

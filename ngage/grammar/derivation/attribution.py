@@ -3,12 +3,14 @@
 from typing import Any
 
 from ngage.grammar.builder import Refusal, unite
+from ngage.grammar.derivation.unfolding import unfold
 from ngage.grammar.evaluation import Evaluator
 from ngage.grammar.family import Family
 from ngage.grammar.functions import whole
 from ngage.grammar.limits import Caps
 from ngage.grammar.rules import (
     DERIVED,
+    INDEX,
     INHERITED,
     OWN,
     PORTS,
@@ -16,11 +18,10 @@ from ngage.grammar.rules import (
     Rule,
     child_key,
     gene_key,
-    inherited_key,
 )
 from ngage.grammar.trees import Tree, subtree_ends
-
-_INDEX = inherited_key("index")
+from ngage.grammar.weights import Identity, Numeric, Weight
+from ngage.network import WeightKind, WeightSpec
 
 
 def attribute(family: Family, tree: Tree, caps: Caps = Caps()) -> "AttributedTree":  # noqa: B008
@@ -31,13 +32,20 @@ def attribute(family: Family, tree: Tree, caps: Caps = Caps()) -> "AttributedTre
 
 
 class AttributedTree(Evaluator):
-    """A node is known by its position in the derivation tree."""
+    """A node is known by its position in `tree`, where each copy of a subtree has its own.
 
-    def __init__(self, family: Family, tree: Tree, caps: Caps) -> None:
+    Without `tuning`, every gene is a number, as the tree has it.
+    """
+
+    def __init__(self, family: Family, genome: Tree, caps: Caps, *, tuning: bool = True) -> None:
         super().__init__(family.constants, caps)
-        self.family, self.tree = family, tree
+        self.family, self.genome, self._tuning = family, genome, tuning
+        self.unfolded = unfold(family, genome) if family.reuses else None
+        self.tree = tree = self.unfolded.tree if self.unfolded else genome
         self.rules: list[Rule] = [family.productions[node.rule].rule for node in tree]
-        self.ends = subtree_ends(tree)
+        self.builder.ends = self.ends = subtree_ends(tree)
+        self.builder.owners = self.unfolded.owners if self.unfolded else {}
+        self._firsts: dict[int, int] = {}  # the first copy of each node of the genome
         self.values: list[dict[str, Any]] = [{} for _ in tree]
         self._children: list[list[list[int]]] = []  # by node, then by item
         self._parents = [(0, 0)] * len(tree)  # each node's parent, and its item there
@@ -52,7 +60,7 @@ class AttributedTree(Evaluator):
     def evaluate_all(self) -> None:
         """Each value waits on a stack for those that it needs, so nothing recurses."""
         try:
-            self.builder.admit_tree(len(self.tree), sum(rule.parts for rule in self.rules))
+            self.builder.admit_tree(len(self.genome), sum(rule.parts for rule in self.rules))
         except Refusal as refusal:
             raise refusal.placed(self.rules[0].at) from None
         waiting = [
@@ -101,23 +109,37 @@ class AttributedTree(Evaluator):
         number, genes, _ = self.tree[position]
         rule, child = self.rules[position], position + 1
         if genes:
-            for gene, value in zip(rule.genes, genes, strict=True):
+            for at, gene in enumerate(rule.genes):
+                tuned = self._tuning and gene.name in rule.tuned
+                value = self._tuned(position, at) if tuned else genes[at]
                 self.values[position][gene_key(gene.name)] = value
         items: list[list[int]] = []
         self._children.append(items)
         if not rule.children:
             return
-        for item, count in enumerate(self.family.productions[number].counts(genes)):
-            numbered = (
-                rule.children[item].repeat and child_key(item, _INDEX) not in rule.definitions
-            )
+        production, unfolded = self.family.productions[number], self.unfolded
+        counts = unfolded.counts[position] if unfolded else production.counts(genes)
+        for item, count in enumerate(counts):
+            numbered = rule.numbers(item)
             items.append([])
             for index in range(count):
                 items[item].append(child)
                 self._parents[child] = (position, item)
                 if numbered:
-                    self.values[child][_INDEX] = float(index)
+                    self.values[child][INDEX] = float(index)
                 child = self.ends[child]
+
+    def _tuned(self, node: int, gene: int) -> Numeric:
+        """A gene as a weight that stays within its bounds. All the copies of its node share it."""
+        low, high = self.family.productions[self.tree[node].rule].domains[gene].ends
+        name = self.rules[node].genes[gene].name
+        if self.unfolded:
+            node = self._firsts.setdefault(self.unfolded.originals[node], node)
+        weight = Weight(WeightSpec(WeightKind.REAL, low, high), Identity((node,), (name,)))
+        try:
+            return self.builder.compute("reflect", weight, low, high) if low < high else low
+        except Refusal as refusal:
+            raise refusal.placed(self.rules[node].at) from None
 
     def _inherit(self, node: int, key: str) -> list[tuple[int, str]]:
         """Take the value from the parent; or give what must be evaluated first."""

@@ -2,99 +2,111 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import filterfalse, pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ngage.errors import counted
 from ngage.grammar.builder import Refusal, unite
 from ngage.grammar.derivation.attribution import AttributedTree
+from ngage.grammar.derivation.phenotype import Made, Phenotype, WeightIds
+from ngage.grammar.derivation.unfolding import Unfolded
 from ngage.grammar.diagnostics import Fault
 from ngage.grammar.family import Family
+from ngage.grammar.functions import Links
+from ngage.grammar.limits import Caps
 from ngage.grammar.rules import PORTS
 from ngage.grammar.trees import Tree
-from ngage.grammar.values import Link, NeuronId, Product, Weight
-from ngage.network import Connection, Floats, Network, Neuron, Source, Topology, WeightSpec
-from ngage.network.weights import draw_weights
-
-WeightIds = dict[tuple[int, ...], dict[Hashable, int]]
-"""Each weight's index, by what it is wherever its subtree moves: first the node that made it and
-those that made its ends, and then its role among them."""
-
-
-@dataclass(frozen=True, eq=False)
-class Phenotype:
-    """A derivation tree and its topology."""
-
-    family: Family
-    tree: Tree
-    topology: Topology
-    weight_ids: WeightIds
-    modules: tuple[int, ...]  # the node that made each neuron
-
-    @property
-    def bulk(self) -> int:
-        """Nodes, neurons and connections: in proportion to its memory."""
-        return len(self.tree) + self.topology.size
-
-    def network(self, weights: Floats | np.random.Generator) -> Network:
-        """The network with these weights, or with fresh ones. It records its derivation."""
-        if isinstance(weights, np.random.Generator):
-            weights = draw_weights(self.topology.specs, weights)
-        derivation = {"nodes": self._describe_nodes(), "modules": list(self.modules)}
-        return Network(self.topology, weights, {"derivation": derivation})
-
-    def _describe_nodes(self) -> list[dict[str, Any]]:
-        described = []
-        for number, genes, arity in self.tree:
-            rule = self.family.productions[number].rule
-            entry: dict[str, Any] = {
-                "symbol": rule.symbol,
-                "rule": rule.name,
-                "line": rule.at.line,
-                "children": arity,
-            }
-            if genes:
-                entry["genes"] = dict(zip((gene.name for gene in rule.genes), genes, strict=True))
-            described.append(entry)
-        return described
+from ngage.grammar.values import Link, NeuronId, Product
+from ngage.grammar.weights import Computed, Numeric, Weight, parts_of
+from ngage.network import Connection, Neuron, Source, Topology, WeightSpec
+from ngage.network.formulas import NUMBER, WEIGHT, Formula
 
 
 class Wiring(NamedTuple):
     inputs: list[NeuronId]
     outputs: list[NeuronId]
     order: list[NeuronId]  # in which the neurons can be computed
-    links: dict[Link, Weight]
+    links: Links
     makers: dict[Link, tuple[int, str]]
 
 
 def wire(attributed: AttributedTree) -> Wiring:
     """Raises `Fault` if the modules do not add up to a network for the task."""
-    inputs, outputs = ([source[0][0] for source in attributed.values[0][port]] for port in PORTS)
+    inputs, outputs = (_neurons_of(attributed, port) for port in PORTS)
     links, makers = _connections(attributed)
     order = _order(attributed, inputs, outputs, makers)
     _check_ports(attributed, inputs, outputs)  # last, as the one fault that may be the task's
     return Wiring(inputs, outputs, order, links, makers)
 
 
-def extract(attributed: AttributedTree) -> Phenotype:
-    """Raises `Fault` if the tree is invalid."""
-    inputs, outputs, order, links, makers = wire(attributed)
-    place = {neuron: index for index, neuron in enumerate(order)}
-    ids: WeightIds = defaultdict(dict)
-    specs: list[WeightSpec] = []
+class _Weights:
+    """Numbers the weights of one network, and the formulas that some of them come from."""
 
-    def index_of(weight: Weight, nodes: tuple[int, ...], role: Hashable) -> int:
-        spec, shared = weight
-        if shared:
-            nodes, role = shared[:1], shared[1]
-        index = ids[nodes].setdefault(role, len(specs))
+    def __init__(self) -> None:
+        self.ids: WeightIds = defaultdict(dict)
+        self.specs: list[WeightSpec] = []
+        self.formulas: list[Formula] = []
+        self.results: dict[Numeric, int] = {}
+        self._computed: dict[Computed, int] = {}
+
+    def index_of(self, weight: Weight | Computed, nodes: tuple[int, ...], role: Hashable) -> int:
+        specs = self.specs
+        if isinstance(weight, Computed):
+            if weight not in self._computed:
+                spec = WeightSpec.computed(self._formula_of(weight))
+                self._computed[weight] = len(specs)
+                specs.append(spec)
+            return self._computed[weight]
+        spec, identity, _ = weight
+        if identity:
+            nodes, role = identity.nodes, identity[1:]
+        index = self.ids[nodes].setdefault(role, len(specs))
         if index == len(specs):
             specs.append(spec)
         return index
+
+    def _formula_of(self, computed: Computed) -> int:
+        for part in parts_of(computed, self.results):
+            if isinstance(part, Computed):
+                formula = Formula(part.operation, tuple([self.results[x] for x in part.operands]))
+            elif isinstance(part, Weight):
+                formula = Formula(WEIGHT, (self.index_of(part, (), None),))
+            else:
+                formula = Formula(NUMBER, (), part)
+            self.results[part] = len(self.formulas)
+            self.formulas.append(formula)
+        return self.results[computed]
+
+    def parameters(self) -> dict[int, Made]:
+        """The weights that formulas read; for a gene, its value within its bounds."""
+        found = {}
+        for part, formula in self.results.items():
+            is_gene = isinstance(part, Computed) and part.operation == "reflect"
+            weight: Any = part.operands[0] if is_gene else part  # type: ignore[union-attr]
+            if isinstance(weight, Weight) and weight.identity:
+                (node, *_), (call, *place) = weight.identity
+                if is_gene or not isinstance(call, str):
+                    found[formula] = Made(node, call, tuple(place[1:]))  # type: ignore[arg-type]
+        return found
+
+
+def extract(attributed: AttributedTree) -> Phenotype:
+    """Raises `Fault` if the tree is invalid."""
+    return _extract_whole(attributed).simplified()
+
+
+def as_first_released(family: Family, tree: Tree) -> Phenotype:
+    """As 0.2.0 and before built it, which is how their stored weights are laid out."""
+    attributed = AttributedTree(family, tree, Caps(), tuning=False)
+    attributed.evaluate_all()
+    return _extract_whole(attributed)
+
+
+def _extract_whole(attributed: AttributedTree) -> Phenotype:
+    inputs, outputs, order, links, makers = wire(attributed)
+    place = {neuron: index for index, neuron in enumerate(order)}
+    index_of = (weights := _Weights()).index_of
 
     neurons = [Neuron()] * len(inputs)
     for id_ in order[len(inputs) :]:
@@ -102,7 +114,7 @@ def extract(attributed: AttributedTree) -> Phenotype:
         neurons.append(Neuron(activation, index_of(bias, id_[:1], id_[1:]), initial))
 
     # Many connections have one source, so work each source out once.
-    fans: dict[Product, list[tuple[NeuronId, Weight, int]]] = defaultdict(list)
+    fans: dict[Product, list[tuple[NeuronId, Weight | Computed, int]]] = defaultdict(list)
     for link, weight in links.items():
         fans[link[1]].append((link[0], weight, makers[link][0]))
     terms = sorted((tuple(sorted([Source(place[n], delay) for n, delay in s])), s) for s in fans)
@@ -123,10 +135,37 @@ def extract(attributed: AttributedTree) -> Phenotype:
         tuple(place[id_] for id_ in outputs),
         tuple(neurons),
         tuple(connections),
-        tuple(specs),
+        tuple(weights.specs),
+        tuple(weights.formulas),
     )
-    modules = tuple(id_[0] for id_ in order)
-    return Phenotype(attributed.family, attributed.tree, topology, dict(ids), modules)
+    made = [Made(node, call, (place,)) for node, call, place in order]
+    ids, parameters = dict(weights.ids), weights.parameters()
+    if unfolded := attributed.unfolded:
+        ids, made = _refolded(ids, unfolded), [_in_original(one, unfolded) for one in made]
+        parameters = {at: _in_original(one, unfolded) for at, one in parameters.items()}
+    return Phenotype(attributed.family, attributed.genome, topology, ids, made, parameters)
+
+
+def _in_original(made: Made, unfolded: Unfolded) -> Made:
+    return made._replace(node=unfolded.originals[made.node], copy=unfolded.paths[made.node])
+
+
+def _refolded(ids: WeightIds, unfolded: Unfolded) -> WeightIds:
+    """By the nodes of the genome, with the copies as a part of each role."""
+    refolded: WeightIds = defaultdict(dict)
+    for nodes, roles in ids.items():
+        paths = tuple([unfolded.paths[node] for node in nodes])
+        own = refolded[tuple([unfolded.originals[node] for node in nodes])]
+        own.update({(paths, role): index for role, index in roles.items()})
+    return dict(refolded)
+
+
+def _neurons_of(attributed: AttributedTree, port: str) -> list[NeuronId]:
+    sources = attributed.values[0][port]
+    if any(len(source) > 1 or source[0][1] for source in sources):
+        message = f"the network's {port} must be neurons, not products or past values"
+        raise Fault(attributed.rules[0].definitions[port].at, message)
+    return [source[0][0] for source in sources]
 
 
 def _check_ports(
@@ -150,9 +189,9 @@ def _check_ports(
 
 def _connections(
     attributed: AttributedTree,
-) -> tuple[dict[Link, Weight], dict[Link, tuple[int, str]]]:
+) -> tuple[Links, dict[Link, tuple[int, str]]]:
     """Every connection's weight, and the innermost node and statement that made it."""
-    links: dict[Link, Weight] = {}
+    links: Links = {}
     makers: dict[Link, tuple[int, str]] = {}
     for node in reversed(range(len(attributed.tree))):
         rule = attributed.rules[node]

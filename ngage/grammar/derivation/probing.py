@@ -16,7 +16,8 @@ import numpy as np
 
 from ngage.grammar.collector import collector_paused
 from ngage.grammar.derivation.attribution import AttributedTree
-from ngage.grammar.derivation.drawing import Deriver
+from ngage.grammar.derivation.deriver import Deriver
+from ngage.grammar.derivation.drawing import derive_after
 from ngage.grammar.derivation.extraction import wire
 from ngage.grammar.diagnostics import Fault, Position
 from ngage.grammar.family import Domain, Family
@@ -62,8 +63,11 @@ def probe(family: Family) -> list[Witness]:
             if tree in seen:
                 continue
             seen.add(tree)
-            attributed = AttributedTree(family, tree, Caps())
+            attributed = None
             try:
+                if family.guarded:
+                    tree = derive_after(family, tree, np.random.default_rng(0), len(tree)).tree
+                attributed = AttributedTree(family, tree, Caps())
                 attributed.evaluate_all()
                 wiring = wire(attributed)
                 witnesses.append(
@@ -71,8 +75,11 @@ def probe(family: Family) -> list[Witness]:
                 )
                 witnessed.update(node.rule for node in tree)
             except Fault as fault:
-                failures[rule].append(fault.with_traceback(None))
-            work += attributed.builder.work
+                # A context may rightly bar the rule, and then the trial says nothing of it.
+                if not witnesses or (attributed and any(node.rule == rule for node in tree)):
+                    failures[rule].append(fault.with_traceback(None))
+                work += _BUDGET * (not attributed and bool(fault.limit))
+            work += attributed.builder.work if attributed else 0
         if work >= _BUDGET:
             break
     starts = sorted((each.rule.at, index) for index, each in enumerate(family.productions))

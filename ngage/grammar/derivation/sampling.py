@@ -1,8 +1,8 @@
 """Valid networks of a family within caps, and a count of the trees that were not."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,8 +11,9 @@ import numpy as np
 from ngage.errors import counted
 from ngage.grammar.collector import collector_paused
 from ngage.grammar.derivation.attribution import attribute
-from ngage.grammar.derivation.drawing import DEFAULT_MAX_NODES, derive
-from ngage.grammar.derivation.extraction import Phenotype, extract
+from ngage.grammar.derivation.drawing import DEFAULT_MAX_NODES, Likeness, derive, derive_after
+from ngage.grammar.derivation.extraction import extract
+from ngage.grammar.derivation.phenotype import Phenotype
 from ngage.grammar.derivation.probing import probe
 from ngage.grammar.derivation.stored_trees import read_tree
 from ngage.grammar.diagnostics import Fault, GrammarError
@@ -63,20 +64,25 @@ class Sampler:
         witnesses = probe(family)
         sizes = [witness.size for witness in witnesses]
         needed = map(max, zip((family.smallest[family.start], 0, 0), *sizes, strict=True))
-        given = (max_nodes, max_neurons, max_connections)
-        self.caps = Caps(
-            *(
-                min(limit, max(default, 2 * need) if cap is None else cap)
-                for cap, default, need, limit in zip(
-                    given, _DEFAULT_CAPS, needed, Caps(), strict=True
-                )
-            )
-        )
+        self._given, self.caps = (max_nodes, max_neurons, max_connections), _DEFAULT_CAPS
+        self._make_room(needed)
         self._small_trees = [known.tree for known in witnesses]
         self._built = _Recent()
         self._latest: list[Tree] = []
         self._counts: Counter[str] = Counter()
         self._reasons: dict[str, str] = {}
+
+    def admit(self, tree: Tree) -> None:
+        """Raise the default caps for a tree that the user gave. Raises `Fault` for the others."""
+        made = attribute(self.family, tree).builder
+        self._make_room((len(tree), len(made.neurons), made.connections_made))
+        self._phenotype(tree)
+
+    def _make_room(self, needed: Iterable[int]) -> None:
+        rows = zip(self._given, self.caps, needed, Caps(), strict=True)
+        self.caps = Caps(
+            *(min(limit, given or max(now, 2 * need)) for given, now, need, limit in rows)
+        )
 
     @property
     def invalid(self) -> dict[str, int]:
@@ -97,21 +103,34 @@ class Sampler:
     def samples(self) -> Iterator[Phenotype]:
         """Valid networks, the same in every run, that use every rule. None counts as invalid."""
         rng = np.random.default_rng(0)
-        drawn = (derive(self.family, rng, self.caps.nodes) for _ in range(_SAMPLES))
-        for tree in chain(self._small_trees, drawn):
+        for tree in chain(self._small_trees, [()] * _SAMPLES):
             with suppress(Fault):
-                yield self._phenotype(tree)
+                yield self._phenotype(tree or derive(self.family, rng, self.caps.nodes))
 
     def build(self, tree: Tree) -> Phenotype | None:
         """The tree's network; or None, and the reason is counted."""
-        try:
+        with self._counting():
             return self._phenotype(tree)
+        return None
+
+    def conform(
+        self, tree: Tree, undecided: Container[int], rng: np.random.Generator
+    ) -> Likeness | None:
+        """The nearest tree whose rules are all on where they stand; or None, as for `build`."""
+        with self._counting():
+            room = min(len(tree), self.caps.nodes)
+            return derive_after(self.family, tree, rng, room, self.caps, undecided)
+        return None
+
+    @contextmanager
+    def _counting(self) -> Iterator[None]:
+        try:
+            yield
         except Fault as fault:
             at = str(fault.at)
             self._counts[at] += 1
             if at not in self._reasons:
                 self._reasons[at] = str(fault)
-            return None
 
     @collector_paused()
     def _phenotype(self, tree: Tree) -> Phenotype:
@@ -122,9 +141,10 @@ class Sampler:
     def draw(self, rng: np.random.Generator) -> Phenotype:
         """A random valid network. Raises `GrammarError`, with the reasons, if there is none."""
         for _ in range(_ATTEMPTS):
-            if phenotype := self.build(derive(self.family, rng, self.caps.nodes)):
-                self._latest = [phenotype.tree]
-                return phenotype
+            with self._counting():
+                drawn = self._phenotype(derive(self.family, rng, self.caps.nodes))
+                self._latest = [drawn.tree]
+                return drawn
         # Valid trees are rare: settle for one that is already known.
         for tree in self._latest + self._small_trees:
             if phenotype := self.build(tree):

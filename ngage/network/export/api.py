@@ -10,6 +10,7 @@ from ngage.errors import NgageError, as_path, require, suggestion
 from ngage.network.export.checksum import check_replaceable, with_checksum
 from ngage.network.export.folding import without_delays
 from ngage.network.network import Network, NetworkLike
+from ngage.network.simplification import simplified
 from ngage.storage import write_atomically
 
 _FORMAT_OF_SUFFIX = {".onnx": "onnx", ".py": "python", ".dot": "dot", ".gv": "dot"}
@@ -29,8 +30,9 @@ def export(network: NetworkLike, *, to: str | None = None, out: str | PathLike[s
     network = Network.of(network)
     if not np.isfinite(network.weights).all():
         raise NgageError("cannot export a network that has an infinite or NaN weight")
-    if network.stateless and kind != "dot":
-        network = without_delays(network)
+    if kind != "dot":
+        network = simplified(network)
+        network = without_delays(network) if network.stateless else network
     content = import_module(f"ngage.network.export.to_{kind}").render(network)
     write_atomically(path, with_checksum(content))
     return path

@@ -1,10 +1,9 @@
 """A network whose past is always its initial state, as one with no delays."""
 
 import math
-from dataclasses import replace
 
 from ngage.network.network import Network
-from ngage.network.topology import Connection
+from ngage.network.topology import Connection, Topology
 from ngage.network.weights import WeightSpec
 
 
@@ -22,5 +21,5 @@ def without_delays(network: Network) -> Network:
         else:
             values[target] += value
     specs = (WeightSpec(),) * len(values)
-    folded = replace(topology, neurons=tuple(neurons), connections=tuple(connections), specs=specs)
+    folded = Topology(topology.inputs, topology.outputs, tuple(neurons), tuple(connections), specs)
     return Network(folded, values, network.extras)

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngage.network.activations import Activation
-from ngage.network.graphs import reachable
 from ngage.network.network import Network
+from ngage.network.simplification import live_neurons
 from ngage.network.topology import Connection, Topology
 from ngage.network.weights import Floats
 
@@ -77,11 +77,10 @@ class Plan(NamedTuple):
 
 def _live_connections(topology: Topology) -> dict[int, list[Connection]]:
     """Those into each neuron that an output depends on, in the order of the neurons."""
-    incoming: list[list[Connection]] = [[] for _ in topology.neurons]
+    incoming: dict[int, list[Connection]] = {neuron: [] for neuron in live_neurons(topology)}
     for connection in topology.connections:
-        incoming[connection.target].append(connection)
-    live = reachable(topology.outputs, lambda n: (s.neuron for c in incoming[n] for s in c.sources))
-    return {neuron: incoming[neuron] for neuron in sorted(live)}
+        incoming.get(connection.target, []).append(connection)
+    return incoming
 
 
 def _levels(

@@ -1,0 +1,133 @@
+"""A design, and how one is read off a network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
+
+from ngage.errors import NgageError
+from ngage.grammar.diagnostics import Position
+from ngage.limits import MAX_NODES
+from ngage.network import Activation, Network, Neuron, Topology, WeightKind, WeightSpec
+from ngage.network.fields import Count, Finite, convert
+from ngage.network.formulas import NUMBER, WEIGHT
+
+_DATA_KEYS = ("scaling", "table", "alphabet", "learned_strings")
+
+
+class Part(Struct):
+    """A node of the tree, as a network's file describes it."""
+
+    symbol: str
+    children: Count
+    rule: str | None = None
+    line: int | None = None
+    file: str | None = None
+    genes: dict[str, Finite | bool | str] = {}
+
+
+class Record(Struct):
+    nodes: Annotated[list[Part], Meta(min_length=1, max_length=MAX_NODES)]
+    modules: list[Count]
+    names: list[str] | None = None  # 0.2.0 gave none
+    parameters: list[tuple[Count, Count, str]] = []
+
+
+class Named(NamedTuple):
+    """A neuron, or a weight in a formula: the label of the node that made it, and its name."""
+
+    label: int | None
+    name: str
+
+
+class WeightName(NamedTuple):
+    """A connection's weight; with no sources a bias; and with None a weight in a formula."""
+
+    of: Named
+    sources: tuple[tuple[Named, int], ...] | None  # each with its delay
+
+
+class Data(NamedTuple):
+    """How the data was scaled and split for the weights, which mean nothing without it."""
+
+    inputs: int
+    outputs: int
+    extras: dict[str, Any]
+
+    def stand_in(self) -> Network:
+        """A network with no connections, from which a task can take all that."""
+        neurons = (Neuron(),) * self.inputs + (Neuron(Activation.LINEAR, 0),) * self.outputs
+        ports = tuple(range(self.inputs)), tuple(range(self.inputs, len(neurons)))
+        return Network(Topology(*ports, neurons, (), (WeightSpec(),)), [0], self.extras)
+
+
+@dataclass(frozen=True)
+class Design:
+    parts: list[Part]  # in prefix order
+    labels: list[int | None]  # by which the weights name each; a copy of a node keeps its label
+    weights: dict[WeightName, float] = field(default_factory=dict)
+    data: Data | None = None
+    # In a text, where each part stands, and under the name of each of its genes where that does.
+    places: list[dict[str, Position]] = field(default_factory=list, compare=False)
+
+    @classmethod
+    def of(cls, network: Network) -> "Design":
+        record, topology = record_of(network), network.topology
+        labels: list[int | None] = [*range(1, len(record.nodes) + 1)]
+        values, weights, seen = network.weights.tolist(), {}, set()
+        for name, index in weight_names(topology, record, labels):
+            if index not in seen:
+                seen.add(index)
+                weights[name] = values[index]
+        extras = {key: network.extras[key] for key in _DATA_KEYS if key in network.extras}
+        data = Data(len(topology.inputs), len(topology.outputs), extras) if extras else None
+        return cls(record.nodes, labels, weights, data)
+
+
+def record_of(network: Network) -> Record:
+    """Raises `NgageError` unless the network records a derivation that could be its own."""
+    if "derivation" not in network.extras:
+        raise NgageError("the network records no derivation, so it has no tree")
+    record = convert(network.extras["derivation"], Record, 'the network\'s "derivation"')
+    vacancies = 1
+    for part in record.nodes:
+        vacancies = vacancies and vacancies + part.children - 1
+        if not vacancies and part is not record.nodes[-1]:
+            vacancies = -1
+            break
+    nodes = [*record.modules, *(node for _, node, _ in record.parameters)]
+    if (
+        vacancies
+        or max(nodes, default=0) >= len(record.nodes)
+        or any(formula >= len(network.topology.formulas) for formula, _, _ in record.parameters)
+    ):
+        raise NgageError('the network\'s "derivation" is not a tree of this network')
+    return record
+
+
+def weight_names(
+    topology: Topology, record: Record, labels: list[int | None]
+) -> Iterator[tuple[WeightName, int]]:
+    """Each name of each weight that the grammar does not fix, genes aside, and its index."""
+    neurons = [Named(labels[m], name) for m, name in zip(record.modules, record.names or ())]  # noqa: B905
+    formulas = topology.formulas
+    for formula, node, name in record.parameters:
+        if formulas[formula].operation == WEIGHT:
+            yield WeightName(Named(labels[node], name), None), formulas[formula].operands[0]
+
+    def own(index: int) -> int | None:
+        """The weight itself, or the one of which it is a multiple, as it is behind a relay."""
+        if (spec := topology.specs[index]).kind is not WeightKind.FORMULA:
+            return None if spec.kind is WeightKind.FIXED else index
+        operation, operands, _ = formulas[spec.formula]
+        while operation == "multiply" and formulas[operands[0]].operation == NUMBER:
+            operation, operands, _ = formulas[operands[1]]
+        return operands[0] if operation == WEIGHT else None
+
+    uses = [(n, (), one.bias) for n, one in enumerate(topology.neurons) if one.activation]
+    for target, term, weight in sorted([*uses, *topology.connections], key=lambda use: use[0]):
+        # Neurons that were added after the derivation have no names.
+        if max([target, *(n for n, _ in term)]) < len(neurons) and (at := own(weight)) is not None:
+            sources = sorted([(neurons[neuron], delay) for neuron, delay in term], key=repr)
+            yield WeightName(neurons[target], tuple(sources)), at

@@ -1,0 +1,52 @@
+"""Where a design comes from: a run's folder, a network, or the text of a tree."""
+
+import os
+from typing import NamedTuple
+
+from ngage.designs import text
+from ngage.designs.building import tree_of
+from ngage.designs.design import Design, record_of
+from ngage.errors import NgageError, as_path
+from ngage.grammar import Grammar
+from ngage.grammar.derivation.extraction import as_first_released
+from ngage.network import Activation, Network, NetworkLike
+from ngage.network.simplification import simplified
+
+
+class _Shape(NamedTuple):
+    inputs: int
+    outputs: int
+    activation: Activation
+    any_outputs: bool = True
+
+
+def read_source(source: NetworkLike) -> Network | Design:
+    if isinstance(source, Network):
+        return source
+    path = as_path(source, "a run, a network or the text of a tree")
+    if os.path.isdir(path) or path.suffix.lower() == ".json":
+        return Network.load(path)
+    try:
+        if path.stat().st_size > text.MAX_BYTES:
+            raise NgageError(f"{path} is past the limit of 100 MB for the text of a tree")
+        content = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise NgageError(f"cannot read {path}: {error.strerror}") from None
+    return Network.load(path) if content.lstrip().startswith("{") else text.read(content, str(path))
+
+
+def design_of(network: Network, grammar: Grammar | None) -> Design:
+    """A network of 0.2.0 does not name its neurons, so its weights need its grammar."""
+    record, topology = record_of(network), network.topology
+    if record.names is None and grammar:
+        activation = topology.neurons[topology.outputs[0]].activation or Activation.LINEAR
+        family = grammar.family(_Shape(len(topology.inputs), len(topology.outputs), activation))
+        again = as_first_released(family, tree_of(Design.of(network), family))
+        if again.modules != record.modules[: len(again.modules)]:
+            raise NgageError(
+                "the network is of an earlier release, and of another grammar or other params; "
+                "give its run's folder instead"
+            )
+        extras = network.extras | {"derivation": again.record}
+        network = simplified(Network(topology, network.weights, extras))
+    return Design.of(network)

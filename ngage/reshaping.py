@@ -1,0 +1,120 @@
+"""The library's verbs that take a design in hand: `tree`, `rebuild` and `prune`."""
+
+import hashlib
+import json
+import os
+import time as clock
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ngage.designs import text
+from ngage.designs.building import build
+from ngage.errors import NgageError, as_path
+from ngage.network import Network, NetworkLike
+from ngage.option_kinds import PARAMS, POSITIVE
+from ngage.options import TRAIN, Names, checked
+from ngage.runs.designs import design_from, run_of
+from ngage.runs.own_task import own_task
+from ngage.tasks import Task, TaskOptions, find_task
+
+_CHECKSUM = "checksum"
+Out = str | PathLike[str] | None
+
+
+def tree(network: NetworkLike) -> str:
+    """The network's derivation tree and weights, as text to edit and to `evolve` from."""
+    return text.write(design_from(network))
+
+
+def rebuild(
+    run: str | PathLike[str],
+    task: object = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    target: Names = None,
+    out: Out = None,
+) -> Network:
+    """A run's design and weights, built for another task or other params. Nothing is searched.
+
+    `run` is a run's folder, or a network in one. It warns of weights that the design lacks.
+    """
+    _check_replaceable(out)
+    original, stored = Network.of(run), run_of(run)
+    if stored is None:
+        raise NgageError(f"{run} lies in no run's folder, and rebuild needs the run's grammar")
+    grammar = stored.own_grammar()
+    found = _task_for(run, original, task, target, stored.data_seed)
+    with suppress(NgageError):  # with other widths, the network's scaling is of no use
+        found.adopt(original)
+    family = grammar.family(found, set and PARAMS.check("set", set))
+    built = build(design_from(run), family, np.random.default_rng(0))
+    for note in built.notes:
+        warnings.warn(note, stacklevel=2)
+    return _saved(found.finish(built.phenotype.network(built.weights)), out)
+
+
+def prune(
+    network: NetworkLike, task: object = None, *, time: float = 60, seed: int = 0, out: Out = None
+) -> Network:
+    """A smaller network whose fitness is no lower. The task is by default the network's own.
+
+    It ends when nothing more can go, or after `time` seconds with what it has.
+    """
+    from ngage.optimizers.choice import make_driver
+    from ngage.search import pruning
+
+    _check_replaceable(out)
+    options = checked({"seed": seed, "time": POSITIVE.check("time", time)}, *TRAIN)
+    task, strings = own_task(network) if task is None else (task, None)
+    original, stored = Network.of(network), run_of(network)
+    data_seed = stored.data_seed if stored else seed
+    found = find_task(
+        task, TaskOptions(seed=data_seed, strings=strings, network=original, searching=True)
+    )
+    adopted = found.adopt(original)
+    driver, rng = make_driver(options, found, [adopted], None), np.random.default_rng(seed)
+    driver.compile(driver.start(adopted, np.ones(len(adopted.weights), bool), rng))
+    deadline = clock.perf_counter() + time
+    best = pruning.prune(adopted, driver, rng, lambda: clock.perf_counter() > deadline)
+    return _saved(found.finish(best.network), out)
+
+
+def _task_for(run: NetworkLike, original: Network, task: object, target: Names, seed: int) -> Task:
+    """As the network has read it, if that can be done; another table has columns of its own."""
+    name, strings = own_task(run) if task is None else (task, None)
+    options = TaskOptions(seed=seed, target=target, strings=strings)
+    try:
+        return find_task(name, replace(options, network=original))
+    except NgageError:
+        if task is None or ("table" in original.extras and not target):
+            raise
+        return find_task(name, options)
+
+
+def _digest(content: Mapping[str, Any]) -> str:
+    rest = {key: value for key, value in content.items() if key != _CHECKSUM}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()
+
+
+def _check_replaceable(out: Out) -> None:
+    """Only a file that one of these verbs wrote, and that is still as it was written."""
+    if out is None or not os.path.lexists(path := as_path(out, "a file for --out")):
+        return
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        content = path.read_bytes()
+        if not content or (stored := json.loads(content))[_CHECKSUM] == _digest(stored):
+            return
+    raise NgageError(f"{path} exists, and is not an earlier result of this; choose another --out")
+
+
+def _saved(network: Network, out: Out) -> Network:
+    if out is not None:
+        network.extras[_CHECKSUM] = _digest(json.loads(network.to_json()))
+        network.save(out)
+    return network

@@ -1,0 +1,102 @@
+"""A smaller network that is as fit: neurons and connections go, and the rest is trained again."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from ngage.network import Floats, Network
+from ngage.network.simplification import Simplified, simplify
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Individual
+from ngage.optimizers.weights import widen
+from ngage.tasks.protocol import for_refit
+
+_ROUNDS = 2  # of training, for a network that is not as fit without
+
+Group = frozenset[int]
+"""Connections that go together."""
+
+
+def prune(network: Network, driver: Driver, rng: np.random.Generator, halt: Halt) -> Individual:
+    """Until nothing more can go, or the halt."""
+    pruner = _Pruner(network, driver, rng)
+    while not halt():
+        before = pruner.removed
+        for groups in pruner.neurons, pruner.weights:
+            # Many at once while that works, and by halves where it does not.
+            waiting = [groups()]
+            while waiting and not halt():
+                some = [group for group in waiting.pop() if not group <= pruner.removed]
+                if some and not pruner.remove(frozenset().union(*some), halt) and len(some) > 1:
+                    waiting += [some[len(some) // 2 :], some[: len(some) // 2]]
+        if pruner.removed == before:
+            break
+    return pruner.best
+
+
+class _Pruner:
+    """Connections and weights keep the indices that they have in the whole network."""
+
+    def __init__(self, network: Network, driver: Driver, rng: np.random.Generator) -> None:
+        self._whole, self._task, self._rng = network, driver.task, rng
+        self._trainer = replace(driver, task=for_refit(driver.task) or driver.task)
+        self.removed: Group = frozenset()
+        self.best = Individual(network).rescored(self._task)
+        self._least = self.best.fitness if math.isfinite(self.best.fitness) else math.inf
+        self.remove(self.removed, lambda: True)
+
+    def neurons(self) -> list[Group]:
+        """What each neuron feeds, the weakest first."""
+        groups: dict[int, set[int]] = defaultdict(set)
+        for index, (_, term, _) in enumerate(self._whole.topology.connections):
+            for neuron, _ in term:
+                groups[neuron].add(index)
+        return self._weakest_first(groups)
+
+    def weights(self) -> list[Group]:
+        """The connections that have each weight, the weakest first."""
+        groups: dict[int, set[int]] = defaultdict(set)
+        for index, connection in enumerate(self._whole.topology.connections):
+            groups[connection.weight].add(index)
+        return self._weakest_first(groups)
+
+    def remove(self, group: Group, halt: Halt) -> bool:
+        """Whether the network is as fit without it, and so has lost it."""
+        if not (simpler := simplify(self._whole.topology, self.removed | group)):
+            return False
+        network = simpler.network(self._whole)
+        if group and network.topology.size == self.best.network.topology.size:
+            self.removed |= group  # it fed only what had already gone
+            return True
+        trial = Individual(network).rescored(self._task)
+        if trial.fitness < self._least and self._trainer.kind.trainable(network.topology)[0]:
+            trial = self._trained(trial, halt)
+        if trial.fitness < self._least:
+            return False
+        self.best, self.removed = trial, self.removed | group
+        self._whole = self._whole.with_weights(_put_back(self._whole, trial.network, simpler))
+        return True
+
+    def _trained(self, trial: Individual, halt: Halt) -> Individual:
+        trainer, network = self._trainer, trial.network
+        state = trainer.start(network, np.ones(len(network.weights), bool), self._rng).state
+        for _ in range(_ROUNDS):
+            if trial.fitness < self._least and not halt():
+                best = trainer.run(state, network, trainer.settings.generations, halt).best
+                trial = trial.considering(widen(network, best), self._task)
+        return trial
+
+    def _weakest_first(self, groups: dict[int, set[int]]) -> list[Group]:
+        sizes = np.abs(self._whole.weights[[c.weight for c in self._whole.topology.connections]])
+        left = (frozenset(group) - self.removed for group in groups.values())
+        return sorted(filter(None, left), key=lambda group: sizes[list(group)].sum())
+
+
+def _put_back(whole: Network, part: Network, simpler: Simplified) -> Floats:
+    weights, places = whole.weights.copy(), np.array(simpler.weights, np.int64)
+    kept = places < len(weights)
+    weights[places[kept]] = part.weights[kept]
+    return weights
