@@ -65,16 +65,17 @@ def make_task(name, seed):
 
 
 def run_ngage(name, seed, cap, watch):
-    """Timed from the call to the last generation: the closing assessment is no part of a search."""
+    """Timed from the call to the first solution, which is then not shrunk."""
     import ngage
 
     grammar, task, readings = ngage.Grammar.load(TASKS[name][0]), make_task(name, seed), []
 
     def note(now):
         readings.append(watch.read(now.solved, now.evaluations))
+        return now.solved
 
     watch.start(cap)
-    ngage.evolve(grammar, task, seed=seed, workers=1, time=cap, on_progress=note)
+    ngage.evolve(grammar, task, seed=seed, workers=1, time=cap, stop_when=note)
     return readings[-1]
 
 

@@ -5,6 +5,7 @@ import json
 import pickle
 import shutil
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -18,6 +19,7 @@ from cfl.tasks.corpus import read_corpus
 from fuzz.mutation import mutate
 from ngage import Grammar, Network, NgageError, StoredRun
 from ngage.cli.display import describe
+from ngage.designs import text
 from ngage.grammar.compiler.files import BUNDLED, bundled_names
 from ngage.tasks import find_task
 
@@ -55,7 +57,10 @@ def attempt(target: Target, samples: list[Files], case: int) -> bool:
 
 def _networks() -> Iterator[Files]:
     Path("data.csv").write_text(TABLE)
-    families = [(name, "anbn", {}) for name in ("counters", "esn", "tdnn", "scn", "lstm")]
+    families = [
+        (name, "anbn", {})
+        for name in ("counters", "esn", "tdnn", "scn", "lstm", "ctrnn", "mirrored")
+    ]
     families += [("layered", "data.csv", {"target": target}) for target in ("y", "kind")]
     families += [("srn", "data.csv", {"target": "y", "sequence": True})]
     for grammar, task, options in [*families, ("kohonen", "data.csv", {})]:
@@ -70,6 +75,8 @@ def _use_network(folder: Path) -> None:
     network.save(folder / "saved.json")
     assert Network.load(folder / "saved.json") == network
     pickle.dumps(network)  # as for a worker
+    with contextlib.suppress(NgageError):
+        ngage.tree(network)
     for suffix in ("dot", "py", "onnx"):
         ngage.export(network, out=folder / f"exported.{suffix}")
     compile((folder / "exported.py").read_bytes(), "exported.py", "exec")
@@ -155,9 +162,27 @@ def _use_grammar(folder: Path) -> None:
         Network.load(folder).run(np.ones((2, 2)))
 
 
+def _trees() -> Iterator[Files]:
+    Path("data.csv").write_text(TABLE)
+    for name in ("hybrid", "convolution", "ctrnn", "hyperneat", "neat"):
+        for network in ngage.sample(name, "data.csv", target="y", seed=0, count=3, max_nodes=8):
+            yield {f"{name}.tree": ngage.tree(network).encode()}
+
+
+def _use_tree(folder: Path) -> None:
+    [path] = folder.iterdir()
+    design = text.read(path.read_text(errors="replace"), path.name)
+    assert text.read(text.write(design), path.name) == design
+    ngage.evolve(
+        _loaded(path.stem), "data.csv", target="y", from_=path, **QUICK | {"generations": 1}
+    )
+
+
+_loaded = cache(Grammar.load)
 TARGETS = {
     "network": Target(_networks, _use_network),
     "run": Target(_runs, _use_run),
     "corpus": Target(_corpora, _use_corpus),
     "grammar": Target(_grammars, _use_grammar),
+    "tree": Target(_trees, _use_tree),
 }

@@ -17,11 +17,13 @@ from ngage.designs import text
 from ngage.designs.building import build
 from ngage.errors import NgageError, as_path
 from ngage.network import Network, NetworkLike
+from ngage.network.table_encoding import TableEncoding
 from ngage.option_kinds import PARAMS, POSITIVE
 from ngage.options import TRAIN, Names, checked
 from ngage.runs.designs import design_from, run_of
 from ngage.runs.own_task import own_task
 from ngage.tasks import Task, TaskOptions, find_task
+from ngage.tasks.lookup import is_table
 
 _CHECKSUM = "checksum"
 Out = str | PathLike[str] | None
@@ -86,15 +88,17 @@ def prune(
 
 
 def _task_for(run: NetworkLike, original: Network, task: object, target: Names, seed: int) -> Task:
-    """As the network has read it, if that can be done; another table has columns of its own."""
+    """As the network has read it, unless it is a table with other columns."""
     name, strings = own_task(run) if task is None else (task, None)
     options = TaskOptions(seed=seed, target=target, strings=strings)
-    try:
+    table = TableEncoding.of(original.extras, original.topology)
+    if task is None or not (table and is_table(task, replace(options, network=original))):
         return find_task(name, replace(options, network=original))
-    except NgageError:
-        if task is None or ("table" in original.extras and not target):
-            raise
-        return find_task(name, options)
+    targets = target or [column.name for column in table.targets]
+    anew = find_task(name, replace(options, target=targets, sequence=table.sequence))
+    if anew.extras["table"]["header"] != original.extras["table"]["header"]:
+        return anew
+    return find_task(name, replace(options, network=original))
 
 
 def _digest(content: Mapping[str, Any]) -> str:

@@ -96,6 +96,9 @@ ACTIVATIONS = {each.value: numpy_form(each) for each in Activation} | {
     "step": lambda x: float(x > 0),
     "floor": lambda x: float(np.floor(x)),
     "clamp": lambda x: min(max(x, 0.0), 1.0),
+    "sine": math.sin,
+    "gaussian": lambda x: math.exp(-x * x),
+    "abs": abs,
 }
 
 

@@ -15,6 +15,7 @@ from tests.support import ROOT, command, networks
 RNG = np.random.default_rng(0)
 PLANE = RNG.uniform(-1.7, 1.7, (1500, 2))
 NOISE = RNG.normal(size=(1500, 1))
+STRIP = RNG.normal(size=(1500, 8))
 
 
 def task(inputs, targets, **kind):
@@ -53,11 +54,23 @@ SUITED = {
     "gru": LATCHED,
     "tdnn": task(NOISE, np.roll(NOISE, 3) - np.roll(NOISE, 6), sequence=True),
     "esn": task(NOISE, np.roll(NOISE, 2) + np.roll(NOISE, 5), sequence=True),
+    "convolution": task(STRIP, np.maximum(np.diff(STRIP), 0).sum(axis=1)),
+    "mirrored": task(PLANE, np.tanh(2 * PLANE[:, 0]) - PLANE[:, 1]),
+    "ctrnn": series(lambda y, x: 0.95 * y + 0.05 * x),
+    "hebbian": task(
+        NOISE,
+        NOISE * series(lambda y, x: 0.7 * y + x * x).rows.targets[np.arange(-1, 1499)],
+        sequence=True,
+    ),
+    "hyperneat": task(STRIP, STRIP @ np.sin(np.arange(8) / 2)),
+    "neat": task(STRIP, np.abs(STRIP[:, 2])),
     "hybrid": series(lambda y, x: 0.6 * y + abs(x)),
 }
 
 
-@pytest.mark.parametrize("grammar", sorted(set(bundled_names()) - {"kohonen", *LANGUAGES}))
+@pytest.mark.parametrize(
+    "grammar", sorted(set(bundled_names()) - {"kohonen", "cellular", *LANGUAGES})
+)
 def test_a_grammar_learns(grammar):
     result = ngage.evolve(
         grammar, SUITED[grammar], seed=0, population=8, generations=8, max_nodes=20

@@ -120,6 +120,7 @@ def trial(task: str, variant: str, seed: int) -> Outcome:
         optimizer=benchmark.optimizer,
         population=POPULATION,
         workers=1,
+        stop_when=lambda progress: progress.solved,
         **VARIANTS[variant],
     )
     return Outcome(

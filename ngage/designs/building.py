@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,25 +62,26 @@ def tree_of(design: Design, family: Family) -> Tree:
     rules: dict[str, list[int]] = {}
     for index, production in enumerate(family.productions):
         rules.setdefault(production.rule.symbol, []).append(index)
+
+    def fault_at(position: int, message: str, gene: str = "") -> NgageError:
+        if design.places:
+            return Fault(design.places[position][gene], message)
+        return NgageError(f"the tree is not of this grammar: at node {position + 1}, {message}")
+
+    for position, symbol in enumerate(part.symbol for part in parts):
+        if symbol not in rules:
+            raise fault_at(position, f"there is no symbol '{symbol}'{suggestion(symbol, rules)}")
+    if parts[0].symbol != family.start:
+        raise fault_at(0, f"the root must be the start symbol, '{family.start}'")
     nodes = []
     for position, part in enumerate(parts):
-
-        def fault(message: str, gene: str = "", position: int = position) -> NgageError:
-            if design.places:
-                return Fault(design.places[position][gene], message)
-            return NgageError(f"the tree is not of this grammar: at node {position + 1}, {message}")
-
-        if part.symbol not in rules:
-            raise fault(f"there is no symbol '{part.symbol}'{suggestion(part.symbol, rules)}")
-        if not position and part.symbol != family.start:
-            raise fault(f"the root must be the start symbol, '{family.start}'")
+        fault = partial(fault_at, position)
         symbols = [parts[child].symbol for child in below[position]]
         rule = _rule(
             part, symbols, {at: family.productions[at] for at in rules[part.symbol]}, fault
         )
         genes = _genes(part, family.productions[rule], fault)
-        if all(symbol in rules for symbol in symbols):  # or else the child is at fault
-            _check_children(family.productions[rule], genes, symbols, fault)
+        _check_children(family.productions[rule], genes, symbols, fault)
         nodes.append(Node(rule, genes, part.children))
     return tuple(nodes)
 

@@ -39,9 +39,8 @@ def make_driver(
     own = {name: value for name, value in options.items() if value and name in _TAKERS}
     name, kind = _find(_automatic(task, own, samples) if chosen == _AUTO else chosen)
     for option in (option for option in own if name not in _TAKERS[option]):
-        raise NgageError(
-            f"{flag(option)} is an option of --optimizer {_TAKERS[option][0]}, not of {name}"
-        )
+        takers = " or ".join(_TAKERS[option])
+        raise NgageError(f"{flag(option)} is an option of --optimizer {takers}, not of {name}")
 
     properties = properties_of(task) | ({name, "scores only"} if kind.scores_only else {name})
     values: dict[str, Any] = defaults_for(task, properties) | own

@@ -9,9 +9,8 @@ from ngage.optimizers.individual import Effort
 from ngage.search.adaptation import Probabilities
 from ngage.search.breeding import Breeder, Member
 
-_CONTENDERS = 4  # trained side by side
+_CONTENDERS, _KEPT = 4, 2  # trained side by side, and of those the fittest that go on
 _DRAWS = 24  # of children, in search of the smaller ones that are wanted
-_ROUNDS = 3  # that a contender gets
 
 Training = Callable[[list[Member], float], tuple[list[Member], Effort]]
 """Gives each a round within so many evaluations in all."""
@@ -29,18 +28,15 @@ def shrink(
 ) -> tuple[Member, Effort]:
     """It ends after `patience` evaluations with no smaller solution, or after the `most` in all."""
     task, spent, end = breeder.driver.task, Effort(), min(patience, most)
-    contenders = sorted(population, key=lambda one: one.individual.sort_key, reverse=True)
-    ages = [0] * len(contenders)
+    contenders = list(population)
     while end - spent.evaluations >= breeder.driver.settings.population:
-        going = [
-            (one, age + 1)
-            for one, age in zip(contenders, ages, strict=True)
-            if one.size < solution.size and age < _ROUNDS
-        ][:_CONTENDERS]
-        children = _smaller(solution, breeder, probabilities, rng)
-        going += [(one, 1) for one in islice(children, _CONTENDERS - len(going))]
-        contenders, effort = train([one for one, _ in going], end - spent.evaluations)
-        ages, spent = [age for _, age in going], spent.plus(effort)
+        smaller = (one for one in contenders if one.size < solution.size)
+        fittest = sorted(smaller, key=lambda one: one.individual.sort_key, reverse=True)[:_KEPT]
+        children = islice(
+            _smaller(solution, breeder, probabilities, rng), _CONTENDERS - len(fittest)
+        )
+        contenders, effort = train([*fittest, *children], end - spent.evaluations)
+        spent = spent.plus(effort)
         if not effort.evaluations:
             break
         # With noise, one that only just reaches the goal may owe that to luck.

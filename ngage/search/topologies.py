@@ -30,7 +30,7 @@ from ngage.tasks.protocol import Cost, check_fit
 
 PROTECTED_ROUNDS = 3  # rounds during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
-SHRINKING_ROUNDS = 32  # of training with no smaller solution, after which a run gives up
+SHRINKING_ROUNDS = 40  # of training with no smaller solution, after which a run gives up
 SHRINKING_SHARE = 0.2  # or, where evaluations are costly, so much of what solving took
 OUTSIZE = 2  # times the median size
 

@@ -63,7 +63,7 @@ def _find(task: object, options: TaskOptions) -> Task:
     if isinstance(task, Task):
         return task
     text = os.fspath(task) if isinstance(task, str | os.PathLike) else None
-    if is_frame(task) or (text and _is_table(text, options)):
+    if is_table(task, options):
         from ngage.tasks.tables.task import table_task
 
         return table_task(task, options)
@@ -94,8 +94,11 @@ def _offered(name: str, options: TaskOptions) -> Task:
     )
 
 
-def _is_table(name: str, options: TaskOptions) -> bool:
+def is_table(task: object, options: TaskOptions) -> bool:
     """Excel saves "Unicode text" as .txt, which is otherwise a corpus."""
+    if not isinstance(task, str | os.PathLike):
+        return is_frame(task)
+    name = os.fspath(task)
     asked = any(getattr(options, option) for option in _TABLE_OPTIONS)
     asked = asked or bool(options.network and "table" in options.network.extras)
     return name.lower().endswith(TABLE_SUFFIXES) or (asked and _is_corpus(name))

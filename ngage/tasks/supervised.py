@@ -8,6 +8,7 @@ import numpy as np
 
 from ngage.data.answers import run_apart
 from ngage.data.one_hot import OneHotRows, blocks
+from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Integers, Network, Topology
 from ngage.network.table_encoding import Column
 from ngage.tasks.assessment import Assessment
@@ -132,6 +133,10 @@ class Supervised(Task):
 
         Without the price, a long search finds networks that suit a few validation rows by luck.
         """
+        if self.training == self.validation:
+            raise NgageError(
+                f"the task {self.name} has no validation rows, so it needs a score of its own"
+            )
         part = slice(self.training, self.validation)
         with np.errstate(all="ignore"):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])

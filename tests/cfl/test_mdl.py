@@ -107,7 +107,8 @@ def test_a_round_silences_a_neuron_that_would_overflow_behind_a_zero():
             outputs = o
             connections += full_connect(previous(idle), idle, weight = int(0, 2))
             let test = neurons(1, step, bias = 0)
-            connections += full_connect(idle, test, weight = 0) | full_connect(x | test, o)
+            connections += full_connect(idle, test, weight = random(0, 0))
+            connections += full_connect(x | test, o)
         }
     """)
     (network,) = networks(grammar, shape=SHAPE)

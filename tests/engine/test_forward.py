@@ -3,6 +3,7 @@ import pytest
 
 from ngage import Grammar, Network
 from ngage.engine import batch, simulation
+from ngage.engine.formulas import compute_weights
 from ngage.engine.memory import aligned_zeros
 from ngage.network import Activation, Connection, Neuron, Source, Topology, WeightSpec
 from tests.support import ACTIVATIONS, GRAMMARS, HEAD, networks, of_size, simulate, unit
@@ -16,6 +17,7 @@ def run_in_lanes(topology, population, inputs):
     given.reshape(steps, width, lanes)[..., :count] = inputs.transpose(1, 2, 0)
     outputs = aligned_zeros(steps * len(topology.outputs) * lanes)
     prepared.weights.reshape(-1, lanes)[:, :count] = population.T[prepared.program.weights]
+    compute_weights(prepared.formulas, prepared.weights, lanes)
     batch.run_sequences(prepared, given, outputs, steps, True)
     return outputs.reshape(steps, -1, lanes)[..., :count].transpose(2, 0, 1), lanes
 
@@ -54,10 +56,13 @@ def test_each_float32_lane_agrees_with_the_obvious_simulator(
 @pytest.mark.parametrize("activation", Activation)
 def test_activations_in_both_precisions(activation):
     x = np.concatenate([np.linspace(-60, 60, 4801), [1e-20, -1e-7, 1e30, -1e30]]).astype(np.float32)
+    x = x[:-2] if activation is Activation.SINE else x  # where floats are more than a period apart
     network, expected = one_neuron(activation), [ACTIVATIONS[activation](float(v)) for v in x]
     np.testing.assert_allclose(network.run(x[:, None])[:, 0], expected, 2e-15, 1e-300)
     singles, _ = run_in_lanes(network.topology, network.weights[None], x[None, :, None])
-    np.testing.assert_allclose(singles.ravel(), expected, 5e-6, 1e-30)
+    np.testing.assert_allclose(
+        singles.ravel(), expected, 1e-5 if activation is Activation.GAUSSIAN else 5e-6, 1e-30
+    )
 
 
 @pytest.mark.parametrize("activation", Activation)

@@ -74,7 +74,7 @@ FAULTS = [
     ("B -> C ¡C { inputs = none; outputs = none }\n" + LEAF, "give each item an alias"),
     ("param a = ¡b\nparam b = 1\n" + unit(), "declared before"),
     ("param a = 1\nparam ¡a = 2\n" + unit(), "already declared"),
-    (unit(items="k:int(1, 2) [¡k]"), "only earlier params"),
+    (unit(items="k:int(1, 2) [¡k]"), "only inherited attributes, params"),
     ("R: " + unit() + "¡R: " + unit(), "already has a rule named 'R'"),
     # rules
     ("¡B -> a:C b:C\n" + LEAF, "no body"),
@@ -90,8 +90,56 @@ FAULTS = [
     (unit(items="k:real(1, 2) C * ¡k") + LEAF, "only an 'int' gene"),
     (unit(more="¡connections = none"), "connections += "),
     (unit(more="let x = ¡input_neurons(1)"), "only rules of the start symbol"),
+    # weights, loops and reuse
+    (unit(more="let a = -¡n"), "an operand of '-' must be a number or a weight"),
+    (unit(more="let a = exp(¡n)"), "an argument of 'exp' must be"),
+    (unit(more="let a = n[¡tanh]"), "an index must be a number"),
+    (unit(more="let a = real(0, 1) ¡// 2"), "'//' cannot combine a weight"),
+    (unit(more="let a = ¡log(0)"), "log(0) has no value"),
+    (unit(more="let a = (-8) ¡** 0.5"), "-8 ** 0.5 has no value"),
+    (unit(more="let a = 10 ¡** 400"), "too large"),
+    (unit(more="let a = ¡n[::0]"), "a step cannot be 0"),
+    (unit(more="let a = ¡n(1)"), "what is called must be an activation"),
+    (unit(more="let a = ¡tahn(1)"), "did you mean 'tanh'"),
+    (unit(more="let a = ¡i for i in range(3)"), "without sum(...)"),
+    (unit(more="let a = n for i in ¡size(n)"), "a loop runs over range"),
+    (unit(more="let a = ¡n for i in range(1e9)"), "units of work"),
+    (unit(more="let a = ¡sum(1, 2)"), "'sum' is for loops"),
+    (unit(items="c:¡copies(2, C)") + LEAF, "copies(Symbol, count)"),
+    (unit(items="c:shared(C, ¡1.5)") + LEAF, "a number of copies must be a whole"),
+    (unit("¡c.w", items="c:C") + "C -> { w = real(0, 1) }", "can hold a weight"),
+    (unit(more="let a = c.outputs", items="c:C") + "¡C -> { w = 1 }", "does not set 'outputs'"),
+    (
+        "inherit k = 0\n"
+        + unit(more="c.k = size(¡d.outputs)", items="c:C d:D")
+        + unit(items="[k]", symbol="C")
+        + unit(symbol="D"),
+        "'k' shapes the tree",
+    ),
+    (
+        "inherit x = none\n" + unit(more="connections += full_connect(n, ¡x)"),
+        "must be a set of neurons, but this is a set of sources",
+    ),
+    (
+        "inherit x = none\n"
+        + unit(more="c.x = n", items="c:C")
+        + "C -> d:D { connections += ¡full_connect(neurons(1, tanh), d.outputs) }\n"
+        + "D -> { outputs = x }",
+        "only lead into a neuron of this module",
+    ),
+    ("inherit k = 0\n¡" + unit(items="[k]"), "has the weight 0 where k = 0"),
+    (
+        "inherit k = 0\n¡B -> b:B [1 if k < 1 else 0] { b.k = k - 1; inputs = b.inputs; "
+        "outputs = b.outputs }\n" + unit(items="[1 if k == 1 else 0]"),
+        "does not stop within the limit of 10,000 levels",
+    ),
+    (
+        "inherit k = 40\n¡B -> b:copies(B, 2) [k] { b.k = k - 1; inputs = none; outputs = none }\n"
+        + unit(items="[1 if k == 0 else 0]"),
+        "past the limit of 100,000 nodes",
+    ),
     # integrity and types
-    (unit(more="inner = ¡n"), "may hold a number, a truth value or an activation"),
+    (unit(more="inner = ¡n"), "may hold a number, a weight, a truth value or an activation"),
     (unit("size(previous(¡a.neurons))", items="a:C") + LEAF, "inside the module"),
     (f"B -> a:C {{ a.¡width = 1; {PORTS} }}\n" + LEAF, "not an inherited attribute"),
     (f"inherit w = 1\nB -> a:C {{ a.w = ¡tanh; {PORTS} }}\n" + LEAF, "must be a number"),

@@ -75,12 +75,19 @@ def test_figure_1_gives_fully_connected_layers_and_is_the_bundled_layered():
         ("size(full_connect(n, n) - one_to_one(n, n))", 20),
         ("size(\n  n  # all of them\n\n)", 5),
         (" + ".join(["1"] * 500), 500),
+        ("-2 ** 2 + 2 ** -1 + 2 ** 3 ** 2", 508.5),
+        ("sqrt(9) + exp(0) + log(1) + cos(0) + sin(0) + abs(-2)", 7),
+        ("floor(2.5) + ceil(2.5) + round(2.6) + relu(-1)", 8),
+        ("size(n[::2]) + size(n[::-1][:2] - n[3:]) + size(n[4:0:-3]) / 10", 3.2),
+        ("sum(i * j for i in range(1, 4) for j in range(i))", 11),
+        ("size(n[i] for i in range(4, 0, -2)) + size(n for i in range(0))", 2),
     ],
     ids=lambda given: str(given)[:40],
 )
 def test_expressions(expression, value):
     rule = unit("5", f"let probe = neurons(1, linear, bias = {expression})")
-    [probe] = [n for n in network_of(rule)["neurons"] if n["activation"] == "linear"]
+    rule = rule.replace("outputs = n", "outputs = n | probe").replace("linear", "relu")
+    [probe] = [n for n in network_of(rule)["neurons"] if n["activation"] == "relu"]
     assert probe["bias"] == value
 
 
@@ -104,13 +111,12 @@ def test_each_child_of_a_repeat_inherits_its_index():
         "B -> cells:Cell * 3 { inputs = cells.inputs; outputs = cells[-1].outputs }\nCell -> C\n"
     )
     content = network_of(rules + unit("index + 1", symbol="C"))
-    assert len(content["neurons"]) == 2 + 1 + 2 + 3
-    assert len(content["connections"]) == 6 + 3
+    assert content["derivation"]["modules"] == [0, 7, 7, 7, 0]  # the others reach no output
 
 
 def test_an_inherited_attribute_may_depend_on_a_siblings_synthesised_one():
     rules = """inherit width = 2
-        B -> a:C b:C { a.width = b.made + 1; inputs = a.inputs; outputs = b.outputs }
+        B -> a:C b:C { a.width = b.made + 1; inputs = a.inputs; outputs = a.outputs | b.outputs }
     """
     content = network_of(rules + unit("width", "made = size(n) * 2", symbol="C"))
     assert Counter(content["derivation"]["modules"]) == {0: 2, 2: 5, 3: 2}
@@ -227,11 +233,12 @@ def test_everyday_words_are_free_as_names():
         let inputs = input_neurons(task.inputs)
         let connections = full_connect(previous(inputs, 0), hidden.inputs)
         inputs = inputs
-        outputs = hidden.outputs[0]
+        outputs = neurons(1, linear)
+            connections += full_connect(hidden.outputs, outputs)
         connections += connections
     }
     B -> { let hidden = neurons(depth, tanh); inputs = hidden; outputs = hidden }"""
-    assert len(networks(Grammar(text))[0].topology.connections) == 3
+    assert len(networks(Grammar(text))[0].topology.connections) == 3 + 3
 
 
 def test_a_grammar_for_wide_tasks_only_loads():

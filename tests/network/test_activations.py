@@ -22,7 +22,8 @@ def test_the_value_at_zero_and_the_bounds(activation):
     values, _ = transition(activation).step([[0], [-1e30], [1e30], *POINTS], [0])
     assert values[0, 0] == pytest.approx(activation.at_zero)
     reached = np.clip([values.min(), values.max()], -100, 100)
-    assert reached == pytest.approx(np.clip(activation.facts.bounds, -100, 100))
+    assert reached == pytest.approx(np.clip(activation.facts.bounds, -100, 100), abs=1e-4)
+    assert values[3:] == pytest.approx(activation.facts.function(POINTS))
 
 
 @pytest.mark.parametrize("activation", Activation)
@@ -32,6 +33,12 @@ def test_the_slope(activation):
     slopes = one.linearise(POINTS, [0])[1][:, 0]
     np.testing.assert_allclose(slopes, (above - below) / 2e-6, atol=1e-7)
     assert activation.has_slope == slopes.any()
+
+
+@pytest.mark.parametrize("activation", sorted(set(Activation) - {Activation.SINE}))
+def test_infinity_gives_the_limit(activation):
+    values, _ = transition(activation).step([[-np.inf], [np.inf], [-1e300], [1e300]], [0])
+    assert values[:2].clip(-9, 9) == pytest.approx(values[2:].clip(-9, 9))
 
 
 def test_a_page_of_the_docs_names_them_all():

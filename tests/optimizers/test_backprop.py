@@ -52,10 +52,12 @@ def test_gradients_agree_with_finite_differences(grammar, population):
     for network in networks(grammar, 6, shape=(2, 2), max_nodes=10):
         after = trained(network, population=population, rate=1, interval=STEPS, truncation=STEPS)
         expected = finite_differences(network, mean_loss)
-        np.testing.assert_allclose(network.weights - after, [expected] * population, 2e-3, 2e-6)
+        own = [spec.kind != "formula" for spec in network.topology.specs]
+        steps = (network.weights - after)[:, own]
+        np.testing.assert_allclose(steps, [expected[own]] * population, 2e-3, 2e-6)
         assert set(np.flatnonzero(expected)) <= reached_by_gradient(network.topology)
         moved += np.count_nonzero(expected)
-    assert moved
+    assert bool(moved) == (grammar != "cellular")  # all of whose units are steps
 
 
 @pytest.mark.parametrize("population", [1, 19])

@@ -14,7 +14,7 @@ import pytest
 import ngage
 from ngage import NgageError
 from ngage.optimizers.choice import BUILT_IN, ENTRY_POINT_GROUP
-from ngage.options import EVOLVE, checked
+from ngage.options import EVOLVE, checked, declared
 from ngage.runs.plan import Plan
 from ngage.search.workers import Threads
 from tests.runs.jobs import essence
@@ -56,6 +56,18 @@ def test_a_round_gains_counts_its_cost_and_leaves_its_individual_alone(name):
     assert effort.steps >= effort.evaluations
     assert trained.fitness == search.task.score(trained.network) > search.task.score(first.network)
     assert driver.train(first, 10, lambda: True)[1].generations >= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "option"), [(name, key) for key, one in declared(*EVOLVE).items() for name in one.of]
+)
+def test_an_optimiser_heeds_each_option_that_it_takes(name, option):
+    options = {"optimizer": name, "generations": 1, "set": {"units": 1}, **QUICK}
+    usual, other = (
+        ngage.evolve("srn", **options, **more).network
+        for more in ({}, {option: True if option == "sgd" else 3})
+    )
+    assert usual != other
 
 
 @every_optimizer

@@ -8,7 +8,9 @@ from tests.report.samples import HOSTILE, MODULAR, QUICK
 def counter(tmp_path_factory):
     """The folder of a run that solves 0^n1^n."""
     out = tmp_path_factory.mktemp("counter")
-    ngage.evolve("scn", seed=1, workers=1, adaptation="schedule", out=out)
+    ngage.evolve(
+        "scn", seed=1, workers=1, generations=4, no_stop=True, adaptation="schedule", out=out
+    )
     return out
 
 

@@ -98,7 +98,7 @@ def test_a_batch_steps_each_network_as_it_steps_alone():
     [network] = networks("scn", shape=(2, 3))
     rng = np.random.default_rng(0)
     weights, rows = rng.normal(size=(4, len(network.weights))), rng.normal(size=(4, 30, 2))
-    batch = Candidates(network.topology, program.assemble(network.topology, 1), weights)
+    batch = Candidates(network.topology, weights)
     expected = [
         simulate(network.with_weights(w), own) for w, own in zip(weights, rows, strict=True)
     ]

@@ -54,9 +54,8 @@ class _Weights:
         specs = self.specs
         if isinstance(weight, Computed):
             if weight not in self._computed:
-                spec = WeightSpec.computed(self._formula_of(weight))
                 self._computed[weight] = len(specs)
-                specs.append(spec)
+                specs.append(WeightSpec())
             return self._computed[weight]
         spec, identity, _ = weight
         if identity:
@@ -65,6 +64,11 @@ class _Weights:
         if index == len(specs):
             specs.append(spec)
         return index
+
+    def add_formulas(self) -> None:
+        """Last, so that weights are numbered as a network's file numbers them."""
+        for computed, index in self._computed.items():
+            self.specs[index] = WeightSpec.computed(self._formula_of(computed))
 
     def _formula_of(self, computed: Computed) -> int:
         for part in parts_of(computed, self.results):
@@ -130,6 +134,7 @@ def _extract_whole(attributed: AttributedTree) -> Phenotype:
         for term, weight, nodes, role in arrivals
     ]
 
+    weights.add_formulas()
     topology = Topology(
         tuple(range(len(inputs))),
         tuple(place[id_] for id_ in outputs),
