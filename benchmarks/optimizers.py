@@ -28,7 +28,15 @@ def measure(name, optimizer, seeds, cap):
 
     grammar, task = TASKS[name]
     runs = [
-        ngage.evolve(grammar, task, seed=seed, optimizer=optimizer, workers=1, time=cap)
+        ngage.evolve(
+            grammar,
+            task,
+            seed=seed,
+            optimizer=optimizer,
+            workers=1,
+            time=cap,
+            stop_when=lambda now: now.solved,
+        )
         for seed in range(FIRST_SEED, FIRST_SEED + seeds)
     ]
     fresh = [run.assessment.held_out for run in runs]

@@ -14,9 +14,14 @@ from typing import Any
 import numpy as np
 
 from ngage.designs import text
-from ngage.designs.building import build
+from ngage.designs.building import Built, build, tree_of
+from ngage.designs.design import Design
+from ngage.designs.sources import family_of
 from ngage.errors import NgageError, as_path
+from ngage.grammar import Family, attribute, extract
+from ngage.grammar.derivation.drawing import derive_after
 from ngage.network import Network, NetworkLike
+from ngage.network.silencing import silence_new
 from ngage.network.table_encoding import TableEncoding
 from ngage.option_kinds import PARAMS, POSITIVE
 from ngage.options import TRAIN, Names, checked
@@ -55,7 +60,8 @@ def rebuild(
     with suppress(NgageError):  # with other widths, the network's scaling is of no use
         found.adopt(original)
     family = grammar.family(found, set and PARAMS.check("set", set))
-    built = build(design_from(run), family, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    built = _carried_over(build(design_from(run), family_of(original, grammar), rng), family, rng)
     for note in built.notes:
         warnings.warn(note, stacklevel=2)
     return _saved(found.finish(built.phenotype.network(built.weights)), out)
@@ -85,6 +91,21 @@ def prune(
     deadline = clock.perf_counter() + time
     best = pruning.prune(adopted, driver, rng, lambda: clock.perf_counter() > deadline)
     return _saved(found.finish(best.network), out)
+
+
+def _carried_over(source: Built, family: Family, rng: np.random.Generator) -> Built:
+    """As a child inherits. Names would not do, since what is a relay depends on the size."""
+    from ngage.search.inheritance import inherit
+
+    old = source.phenotype
+    tree, models = derive_after(
+        family, tree_of(Design.of(old.network(source.weights)), family), rng, len(old.tree)
+    )
+    phenotype = extract(attribute(family, tree))
+    origins = [None if at is None else (0, at) for at in models]
+    weights, known = inherit(phenotype, origins, [(old, source.weights)], rng)
+    silence_new(phenotype.topology, weights, known)
+    return Built(phenotype, weights, known, models != list(range(len(old.tree))))
 
 
 def _task_for(run: NetworkLike, original: Network, task: object, target: Names, seed: int) -> Task:

@@ -7,7 +7,7 @@ from ngage.designs import text
 from ngage.designs.building import tree_of
 from ngage.designs.design import Design, record_of
 from ngage.errors import NgageError, as_path
-from ngage.grammar import Grammar
+from ngage.grammar import Family, Grammar
 from ngage.grammar.derivation.extraction import as_first_released
 from ngage.network import Activation, Network, NetworkLike
 from ngage.network.simplification import simplified
@@ -35,12 +35,18 @@ def read_source(source: NetworkLike) -> Network | Design:
     return Network.load(path) if content.lstrip().startswith("{") else text.read(content, str(path))
 
 
+def family_of(network: Network, grammar: Grammar) -> Family:
+    """For a task of the network's own widths."""
+    topology = network.topology
+    activation = topology.neurons[topology.outputs[0]].activation or Activation.LINEAR
+    return grammar.family(_Shape(len(topology.inputs), len(topology.outputs), activation))
+
+
 def design_of(network: Network, grammar: Grammar | None) -> Design:
     """A network of 0.2.0 does not name its neurons, so its weights need its grammar."""
     record, topology = record_of(network), network.topology
     if record.names is None and grammar:
-        activation = topology.neurons[topology.outputs[0]].activation or Activation.LINEAR
-        family = grammar.family(_Shape(len(topology.inputs), len(topology.outputs), activation))
+        family = family_of(network, grammar)
         again = as_first_released(family, tree_of(Design.of(network), family))
         if again.modules != record.modules[: len(again.modules)]:
             raise NgageError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from ngage.grammar.diagnostics import Fault, Position
 from ngage.grammar.limits import MAX_WORK, Caps
@@ -24,10 +24,8 @@ class Refusal(Exception):  # noqa: N818
         return Fault(at, self.message, self.limit)
 
 
-class MadeNeuron(NamedTuple):
-    activation: Activation | None
-    bias: Weight | Computed
-    initial: float
+MadeNeuron = tuple[Activation | None, Weight | Computed, float]
+"""Its activation, its bias and its initial value."""
 
 
 class Builder:
@@ -47,11 +45,11 @@ class Builder:
         self._keep_within("neurons", len(self.neurons) + count)
         biases = self.weights_at(site, bias, ((place,) for place in range(count)))
         own = self.by_node.setdefault(site[0], [])
-        members: dict[Product, None] = {}
-        for place, each in zip(range(count), biases, strict=False):
-            own.append(id_ := (*site, place))
-            self.neurons[id_], members[((id_, 0),)] = MadeNeuron(activation, each, initial), None
-        return members
+        ids = [(*site, place) for place in range(count)]
+        own += ids
+        for id_, each in zip(ids, biases, strict=False):
+            self.neurons[id_] = activation, each, initial
+        return {((id_, 0),): None for id_ in ids}
 
     def admit_connections(
         self, node: int, count: int, targets: Iterable[Product]
@@ -63,7 +61,7 @@ class Builder:
         ids, end = [], self.ends[node]
         for target in targets:
             ids.append(id_ := target[0][0])
-            if count and not self.neurons[id_].activation:
+            if count and not self.neurons[id_][0]:
                 raise Refusal("a connection cannot lead into an input neuron")
             if count and (len(target) > 1 or target[0][1] or not node <= id_[0] < end):
                 raise Refusal(
@@ -84,7 +82,7 @@ class Builder:
         if not value.is_open:
             return repeat(value)
         if isinstance(value, Weight) and site[0] not in self.owners:
-            return repeat(Weight(value.spec))
+            return repeat(Weight(value.spec) if value.drawn else value)
         return self.bind(site, value, places)
 
     def bind(self, site: Site, value: Numeric, places: Iterable[tuple[int, ...]]) -> Iterable[Any]:
@@ -125,8 +123,8 @@ class Builder:
         self.charge(turns * (expression_parts + 2) * 2 * _PART_COST)
 
     def _keep_within(self, what: str, count: int) -> None:
-        if excess := self.caps.excess(what, count):
-            raise Refusal(excess, what)
+        if count > getattr(self.caps, what):
+            raise Refusal(str(self.caps.excess(what, count)), what)
 
 
 def unite(members: dict[Any, Any], more: dict[Any, Any]) -> dict[Any, Any]:

@@ -1,6 +1,6 @@
 """The value of one expression. It recurses only as deep as expressions may nest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ngage.grammar.arithmetic import operate
@@ -37,46 +37,37 @@ class Evaluator:
         raise NotImplementedError
 
     def evaluate(self, code: Code, node: int = 0) -> Any:
-        at = code.at
         try:
-            if isinstance(code, Read):  # most are, and this test is quicker than a pattern
-                return self.read(code, node)
-            match code:
-                case Apply():
-                    return self._apply(code, node)
-                case Literal():
-                    return code.value
-                case Constant():
-                    return self.constants[code.name]
-                case Variable():
-                    return self._variables[code.depth]
-                case Loop():
-                    return self._loop(code, node)
-                case Choose():
-                    branch = code.value if self.evaluate(code.test, node) else code.otherwise
-                    return self.evaluate(branch, node)
-                case Fold():
-                    result = self.evaluate(code.first, node)
-                    if isinstance(result, dict):
-                        self.builder.charge(len(result))
-                        result = result.copy()
-                    for at, symbol, operand in code.rest:  # noqa: B007 (a fault is reported `at`)
-                        if symbol not in ("and", "or"):
-                            right = self.evaluate(operand, node)
-                            result = self._operate(symbol, result, right)
-                        elif result == (symbol == "and"):
-                            result = self.evaluate(operand, node)
-                    return result
+            return _EVALUATORS[type(code)](self, code, node)  # a pattern would take twice as long
         except Refusal as refusal:
-            raise refusal.placed(at) from None
+            raise refusal.placed(code.at) from None
+
+    def _choose(self, code: Choose, node: int) -> Any:
+        return self.evaluate(code.value if self.evaluate(code.test, node) else code.otherwise, node)
+
+    def _fold(self, code: Fold, node: int) -> Any:
+        result = self.evaluate(code.first, node)
+        if isinstance(result, dict):
+            self.builder.charge(len(result))
+            result = result.copy()
+        for at, symbol, operand in code.rest:
+            if symbol not in ("and", "or"):
+                right = self.evaluate(operand, node)
+                try:
+                    result = self._operate(symbol, result, right)
+                except Refusal as refusal:
+                    raise refusal.placed(at) from None
+            elif result == (symbol == "and"):
+                result = self.evaluate(operand, node)
+        return result
 
     def _apply(self, call: Apply, node: int) -> Any:
-        function = call.function
-        defaults = function.run.__defaults__ or ()
-        values = [
-            self.evaluate(argument, node) if argument else defaults[place - function.required]
-            for place, argument in enumerate(call.arguments)
-        ]
+        function, values = call.function, []
+        for place, argument in enumerate(call.arguments):
+            if argument:
+                values.append(self.evaluate(argument, node))
+            else:
+                values.append(function.run.__defaults__[place - function.required])  # type: ignore[index]
         return function.run(self.builder, (node, self._turns + call.site), *values)
 
     def _operate(self, symbol: str, left: Any, right: Any) -> Any:
@@ -102,3 +93,15 @@ class Evaluator:
             self._variables.pop()
         self._turns = outer
         return result
+
+
+_EVALUATORS: dict[type, Callable[[Evaluator, Any, int], Any]] = {
+    Read: lambda self, code, node: self.read(code, node),
+    Literal: lambda _self, code, _node: code.value,
+    Constant: lambda self, code, _node: self.constants[code.name],
+    Variable: lambda self, code, _node: self._variables[code.depth],
+    Apply: Evaluator._apply,
+    Choose: Evaluator._choose,
+    Fold: Evaluator._fold,
+    Loop: Evaluator._loop,
+}

@@ -130,6 +130,7 @@ class Rule:
     attributes: tuple[str, ...] = ()  # the synthesised ones, ports aside
     connects: tuple[str, ...] = ()  # the keys of its `connections +=` statements
 
+    agenda: tuple[str, ...] = ()  # the keys of its statements, each before those that it needs
     parts: int = 0  # of all its expressions
     guarded: bool = False  # its weight reads inherited attributes
     early: tuple[str, ...] = ()  # the definitions that shape the tree, each after those it needs

@@ -4,7 +4,7 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ngage.network import WeightKind, WeightSpec
+from ngage.network import WeightSpec
 
 Site = tuple[int, int]
 """A tree node, and a call within its rule."""
@@ -26,7 +26,7 @@ class Weight(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self.identity is None and self.spec.kind is not WeightKind.FIXED
+        return self.identity is None
 
     def bound(self, site: Site, place: tuple[int, ...]) -> "Weight":
         """The one weight that it stands for at a place of a call."""

@@ -1,6 +1,7 @@
 """A relay is a linear neuron with a fixed bias of 0 and one source: its readers can read that."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 from ngage.limits import MAX_DELAY
@@ -12,10 +13,18 @@ from ngage.network.weights import WeightKind, WeightSpec
 
 def without_relays(topology: Topology, connections: list[Connection]) -> Topology:
     """With these of its connections, so led that relays are dead; itself, if nothing changes."""
+    zero, specs = WeightSpec.fixed(0.0), topology.specs
+    sums = [
+        i
+        for i, n in enumerate(topology.neurons)
+        if n[0] is Activation.LINEAR and specs[n[1]] == zero
+    ]
+    terms = Counter([target for target, term, _ in connections for _ in term]) if sums else {}
+    if len(connections) == len(topology.connections) and all(terms.get(n, 0) > 1 for n in sums):
+        return topology
     wiring = _Rewiring(topology, connections)
-    for neuron, (activation, bias, _) in enumerate(topology.neurons):
-        if activation is Activation.LINEAR and wiring.fixed(bias) == 0:
-            wiring.bypass(neuron)
+    for neuron in sums:
+        wiring.bypass(neuron)
     if not wiring.changed and len(connections) == len(topology.connections):
         return topology
     return replace(

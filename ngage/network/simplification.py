@@ -1,5 +1,6 @@
 """The same network without its fixed zeros, its relay neurons and its dead neurons."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +41,9 @@ def simplify(topology: Topology, removed: frozenset[int] = frozenset()) -> Simpl
     """None if there is nothing to leave out. The `removed` connections count as zeros."""
     shorter = topology
     if removed or _ZERO in topology.specs:
-        specs, numbered = topology.specs, enumerate(topology.connections)
-        kept = [one for at, one in numbered if at not in removed and specs[one.weight] != _ZERO]
+        zeros = {index for index, spec in enumerate(topology.specs) if spec == _ZERO}
+        numbered = enumerate(topology.connections)
+        kept = [one for at, one in numbered if one[2] not in zeros and at not in removed]
         shorter = without_relays(topology, kept)
     live = live_neurons(shorter)
     if shorter is topology and len(live) == len(topology.neurons):
@@ -51,11 +53,16 @@ def simplify(topology: Topology, removed: frozenset[int] = frozenset()) -> Simpl
 
 def live_neurons(topology: Topology) -> list[int]:
     """The inputs, and all that an output depends on, in order."""
-    sources: list[list[int]] = [[] for _ in topology.neurons]
-    for target, term, _ in topology.connections:
+    live = {*topology.inputs, *topology.outputs}
+    # Most connections lead forwards, so a pass from the last one finds nearly all.
+    unsure: dict[int, list[int]] = defaultdict(list)
+    for target, term, _ in reversed(topology.connections):
         for neuron, _ in term:
-            sources[target].append(neuron)
-    return sorted(reachable([*topology.inputs, *topology.outputs], sources.__getitem__))
+            if target in live:
+                live.add(neuron)
+            else:
+                unsure[target].append(neuron)
+    return sorted(reachable(live, unsure.__getitem__) if unsure else live)
 
 
 def _restricted(topology: Topology, live: list[int]) -> Simplified:

@@ -68,9 +68,9 @@ class WeightSpec(NamedTuple):
 
 def draw_weights(specs: Sequence[WeightSpec], rng: np.random.Generator, *count: int) -> Floats:
     """Starting values, uniform in each spec's range, of shape (*count, len(specs))."""
-    low = np.array([spec.low for spec in specs])
-    high = np.array([spec.high for spec in specs])
-    whole = np.array([spec.kind is WeightKind.INT for spec in specs], bool)
+    kinds, lows, highs, _ = zip(*specs, strict=True) if specs else ((),) * 4
+    low, high, integer = np.array(lows), np.array(highs), WeightKind.INT
+    whole = np.array([kind is integer for kind in kinds], bool)
     values: Floats = low + rng.random((*count, len(specs))) * (high - low + whole)
     values[..., whole] = np.floor(values[..., whole])
     return values

@@ -148,10 +148,13 @@ def test_a_recursion_is_cut_or_carried_on(bits):
 
 def test_a_table_with_more_columns_gives_a_wider_network():
     for width in 5, 9:
-        rows = RNG.normal(size=(60, width + 1))
+        rows = np.random.default_rng(0).normal(size=(60, width + 1))
         names = ",".join([*(f"x{i}" for i in range(width)), "y"])
         np.savetxt(f"{width}.csv", rows, "%.3f", ",", header=names, comments="")
-    old = ngage.evolve("convolution", "5.csv", target="y", seed=1, generations=1, out="run").network
+    # With one window, the sum over the windows is a relay.
+    Path("t").write_text("Network\n Filter k=5 s=1\n  Window f=tanh")
+    options = {"target": "y", "seed": 1, "evaluations": 1, "population": 2, "from_": "t"}
+    old = ngage.evolve("convolution", "5.csv", out="run", **options).network
     wide = ngage.rebuild("run", "9.csv")
     assert (len(wide.topology.inputs), len(wide.topology.trainable)) == (
         9,

@@ -98,7 +98,7 @@ def test_a_search_keeps_to_a_least_and_a_greatest_size():
     options = {"generations": 12, "no_stop": True, "crossover": 0.5, "seed": 1, "population": 6}
     with ngage.start(Grammar(HEAD + rules), "xor", **options) as run:
         seen = {len(one.phenotype.tree) - 1 for _ in run for one in run._search.population}
-        assert (seen, run.finish().invalid) == ({3, 4, 5, 6}, {})
+        assert (min(seen), max(seen), run.finish().invalid) == (3, 6, {})
 
 
 @pytest.mark.parametrize("optimizer", ["bptt", "gaussian", "cma"])

@@ -174,10 +174,18 @@ def _define(rule: Rule, text: syntax.RuleText, scope: Scope) -> None:
 
     rule.parts = sum(1 for d in rule.definitions.values() if d.code for _ in walk(d.code))
     makers = [key for key, d in rule.definitions.items() if any(_calls(d, MAKE_NEURONS))]
+    rule.agenda = _agenda(rule)
     _label_calls(rule)
     derive("neurons", makers, of_children=True)
     derive("connections", rule.connects, of_children=True)
     derive("hidden", ("neurons", *PORTS), of_children=False)
+
+
+def _agenda(rule: Rule) -> tuple[str, ...]:
+    """Taken from its end, this order seldom leaves a statement waiting for another."""
+    return tuple(
+        sorted(rule.definitions, key=lambda key: (key not in rule.connects, key[0] == "%"))
+    )
 
 
 def _label_calls(rule: Rule) -> None:

@@ -63,12 +63,7 @@ class AttributedTree(Evaluator):
             self.builder.admit_tree(len(self.genome), sum(rule.parts for rule in self.rules))
         except Refusal as refusal:
             raise refusal.placed(self.rules[0].at) from None
-        waiting = [
-            (node, key)
-            for node, rule in enumerate(self.rules)
-            for key, definition in rule.definitions.items()
-            if definition.code
-        ]
+        waiting = [(node, key) for node, rule in enumerate(self.rules) for key in rule.agenda]
         values = self.values
         while waiting:
             node, key = waiting[-1]
@@ -90,7 +85,7 @@ class AttributedTree(Evaluator):
     def read(self, code: Read, node: int) -> Any:
         _, (owner, key), which = code
         if owner == OWN:
-            return self._value(node, key)
+            return self.values[node][key] if key not in DERIVED else self._value(node, key)
         children = self._children[node][owner]
         if which:
             if not children:

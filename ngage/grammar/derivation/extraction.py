@@ -19,8 +19,10 @@ from ngage.grammar.rules import PORTS
 from ngage.grammar.trees import Tree
 from ngage.grammar.values import Link, NeuronId, Product
 from ngage.grammar.weights import Computed, Numeric, Weight, parts_of
-from ngage.network import Connection, Neuron, Source, Topology, WeightSpec
+from ngage.network import Connection, Neuron, Source, Term, Topology, WeightSpec
 from ngage.network.formulas import NUMBER, WEIGHT, Formula
+
+_new: Any = tuple.__new__  # makes a named tuple in half the time of its own constructor
 
 
 class Wiring(NamedTuple):
@@ -51,18 +53,16 @@ class _Weights:
         self._computed: dict[Computed, int] = {}
 
     def index_of(self, weight: Weight | Computed, nodes: tuple[int, ...], role: Hashable) -> int:
-        specs = self.specs
-        if isinstance(weight, Computed):
-            if weight not in self._computed:
-                self._computed[weight] = len(specs)
-                specs.append(WeightSpec())
-            return self._computed[weight]
-        spec, identity, _ = weight
-        if identity:
-            nodes, role = identity.nodes, identity[1:]
-        index = self.ids[nodes].setdefault(role, len(specs))
-        if index == len(specs):
-            specs.append(spec)
+        new = len(self.specs)
+        if type(weight) is Weight:
+            spec, identity, _ = weight
+            if identity:
+                nodes, role = identity.nodes, identity[1:]
+            index = self.ids[nodes].setdefault(role, new)
+        else:
+            spec, index = WeightSpec(), self._computed.setdefault(weight, new)  # type: ignore[arg-type]
+        if index == new:
+            self.specs.append(spec)
         return index
 
     def add_formulas(self) -> None:
@@ -115,21 +115,26 @@ def _extract_whole(attributed: AttributedTree) -> Phenotype:
     neurons = [Neuron()] * len(inputs)
     for id_ in order[len(inputs) :]:
         activation, bias, initial = attributed.builder.neurons[id_]
-        neurons.append(Neuron(activation, index_of(bias, id_[:1], id_[1:]), initial))
+        neurons.append(_new(Neuron, (activation, index_of(bias, id_[:1], id_[1:]), initial)))
 
     # Many connections have one source, so work each source out once.
     fans: dict[Product, list[tuple[NeuronId, Weight | Computed, int]]] = defaultdict(list)
     for link, weight in links.items():
         fans[link[1]].append((link[0], weight, makers[link][0]))
-    terms = sorted((tuple(sorted([Source(place[n], delay) for n, delay in s])), s) for s in fans)
+    sources: dict[Term, Product] = {}
+    for source in fans:
+        factors = [_new(Source, (place[id_], delay)) for id_, delay in source]
+        sources[tuple(sorted(factors))] = source
     incoming: dict[NeuronId, list[Any]] = {id_: [] for id_ in order}
-    for term, source in terms:
-        nodes = tuple([id_[0] for id_, _ in source])
-        role = tuple([part for id_, delay in source for part in (id_[1], id_[2], delay)])
+    for term in sorted(sources):
+        nodes: tuple[int, ...] = ()
+        role: tuple[int, ...] = ()
+        for (node, call, index), delay in (source := sources[term]):
+            nodes, role = (*nodes, node), (*role, call, index, delay)
         for target, weight, maker in fans[source]:
-            incoming[target].append((term, weight, (maker, target[0], *nodes), target[1:] + role))
+            incoming[target].append((term, weight, (maker, target[0]) + nodes, target[1:] + role))  # noqa: RUF005
     connections = [
-        Connection(target, term, index_of(weight, nodes, role))
+        _new(Connection, (target, term, index_of(weight, nodes, role)))
         for target, arrivals in enumerate(incoming.values())
         for term, weight, nodes, role in arrivals
     ]
@@ -143,7 +148,7 @@ def _extract_whole(attributed: AttributedTree) -> Phenotype:
         tuple(weights.specs),
         tuple(weights.formulas),
     )
-    made = [Made(node, call, (place,)) for node, call, place in order]
+    made = [_new(Made, (node, call, (place,), ())) for node, call, place in order]
     ids, parameters = dict(weights.ids), weights.parameters()
     if unfolded := attributed.unfolded:
         ids, made = _refolded(ids, unfolded), [_in_original(one, unfolded) for one in made]
@@ -180,7 +185,7 @@ def _check_ports(
     for port, neurons in zip(PORTS, (inputs, outputs), strict=True):
         if not neurons:
             raise Fault(root.definitions[port].at, f"the network has no {port}")
-    made = {id_ for id_, neuron in attributed.builder.neurons.items() if not neuron.activation}
+    made = {id_ for id_, (activation, _, _) in attributed.builder.neurons.items() if not activation}
     if set(inputs) != made:
         message = (
             "the network's inputs must be all the neurons of input_neurons(...), and no others"
@@ -219,29 +224,36 @@ def _order(
     makers: dict[Link, tuple[int, str]],
 ) -> list[NeuronId]:
     """The neurons in an order in which they can be computed: inputs first, outputs late."""
-    needs: dict[NeuronId, dict[NeuronId, Link]] = defaultdict(dict)
+    given, last = set(inputs), set(outputs)
+    needs: dict[NeuronId, dict[NeuronId, Link]] = {
+        id_: {} for id_ in attributed.builder.neurons if id_ not in given
+    }
     for link in makers:
         for neuron, delay in link[1]:
-            if delay == 0:
+            if not delay and neuron not in given and link[0] not in given:
                 needs[link[0]][neuron] = link
-    given, last = set(inputs), set(outputs)
-    sorter = TopologicalSorter(
-        {
-            id_: sorted(set(needs[id_]) - given)
-            for id_ in attributed.builder.neurons
-            if id_ not in given
-        }
-    )
+    readers: dict[NeuronId, list[NeuronId]] = defaultdict(list)
+    for id_, sources in needs.items():
+        for source in sources:
+            readers[source].append(id_)
+    # Level by level, as `TopologicalSorter` would, in a third of its time.
+    order, ready = list(inputs), [id_ for id_, sources in needs.items() if not sources]
+    waiting = {id_: len(sources) for id_, sources in needs.items()}
+    while ready:
+        level, ready = sorted(ready), []
+        order += sorted(level, key=last.__contains__)
+        for source in level:
+            for reader in readers[source]:
+                waiting[reader] -= 1
+                if not waiting[reader]:
+                    ready.append(reader)
     try:
-        sorter.prepare()
+        if any(waiting.values()):
+            TopologicalSorter({id_: sorted(sources) for id_, sources in needs.items()}).prepare()
     except CycleError as error:
         # The outermost rule on the cycle is the one that closed it.
         node, key = min(makers[needs[b][a]] for a, b in pairwise(error.args[1]))
         rule = attributed.rules[node]
         message = f"{rule} makes a cycle with no previous(...) in it, which cannot be computed"
         raise Fault(rule.definitions[key].at, message) from None
-    order = list(inputs)
-    while ready := sorter.get_ready():
-        order += sorted(ready, key=lambda id_: (id_ in last, id_))
-        sorter.done(*ready)
     return order

@@ -1,15 +1,16 @@
 """A derivation tree with its topology, and the record that its networks keep of it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngage.grammar.evaluation import split_call
 from ngage.grammar.family import Family
+from ngage.grammar.rules import Rule
 from ngage.grammar.trees import Tree
 from ngage.network import Floats, Network, Topology
 from ngage.network.simplification import simplify
@@ -27,6 +28,16 @@ class Made(NamedTuple):
     call: int | str  # or the name of a gene
     place: tuple[int, ...]  # in that call
     copy: tuple[int, ...] = ()
+
+
+@lru_cache(4_096)
+def _name(rule: Rule, call: int | str, place: tuple[int, ...], copy: tuple[int, ...]) -> str:
+    """What the grammar calls it, with the copy, the turns of any loops and its place."""
+    if isinstance(call, str):
+        return call
+    call, turns = split_call(call)
+    indices = ",".join(map(str, copy + turns + place))
+    return rule.call_labels[call] + f"[{indices}]" * bool(indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +99,7 @@ class Phenotype:
         """`derivation` in docs/reference/network-file.md."""
         names = list(map(self._name, self.neurons))
         record = {"nodes": self._describe_nodes(), "modules": self.modules, "names": names}
-        seen = Counter[tuple[int, str]]()
+        seen: dict[tuple[int, str], int] = defaultdict(int)
         for formula, made in self.parameters.items():
             name = self._name(made)
             entry = [formula, made.node, name + "'" * seen[made.node, name]]
@@ -97,14 +108,7 @@ class Phenotype:
         return record
 
     def _name(self, made: Made) -> str:
-        """What the grammar calls it, with the copy, the turns of any loops and its place."""
-        node, call, place, copy = made
-        if isinstance(call, str):
-            return call
-        call, turns = split_call(call)
-        label = self.family.productions[self.tree[node].rule].rule.call_labels[call]
-        indices = copy + turns + place
-        return f"{label}[{','.join(map(str, indices))}]" if indices else label
+        return _name(self.family.productions[self.tree[made[0]][0]].rule, *made[1:])
 
     def _describe_nodes(self) -> list[dict[str, Any]]:
         described = []
