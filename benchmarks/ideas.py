@@ -1,8 +1,10 @@
 """Does each bundled idea pay? Its grammar beside a dense one, with the same budget and seeds."""
 
 import argparse
+import multiprocessing
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from problems import IDEAS
 from timing import machine
 
 
-def one_run(grammar, problem, seed):
+def one_run(grammar, name, seed):
+    problem = IDEAS[name]
     task = problem.task(np.random.default_rng(seed))
     budget = {"generations": problem.generations, "population": problem.population}
-    result = ngage.evolve(grammar, task, seed=seed, **budget)
+    result = ngage.evolve(grammar, task, seed=seed, workers=1, **budget)
     score = task.held_out(result.network) if hasattr(task, "held_out") else None
     score = next(one for one in (score, result.assessment.held_out, result.fitness) if one)
     baseline = max(result.assessment.baselines.values(), default=np.nan)
@@ -28,7 +31,8 @@ def ideas(names, seeds):
     for name in names:
         problem, cells, scores = IDEAS[name], [name], []
         for grammar in problem.grammar, problem.dense:
-            runs = np.array([one_run(grammar, problem, seed) for seed in seeds])
+            with multiprocessing.Pool() as pool:
+                runs = np.array(pool.map(partial(one_run, grammar, name), seeds, 1))
             scores.append(runs[:, 0])
             error = runs[:, 0].std(ddof=1) / np.sqrt(len(runs))
             cells += [f"`{grammar}`", f"{runs[:, 0].mean():.3f} ± {error:.3f}"]

@@ -70,6 +70,47 @@ def few_of_many(rng):
     return rows_task(x, y, 200)
 
 
+def friedman(rng):
+    """Friedman's first problem, with 35 useless columns."""
+    x = rng.random((400 + HELD_OUT, 40))
+    y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + x[:, 3:5] @ [10, 5]
+    return rows_task((x - 0.5) * 12**0.5, y + rng.normal(size=len(x)), 320)
+
+
+def sum_of_parts(rng):
+    """Six curves, each of one column of 20."""
+    x = rng.uniform(-1.7, 1.7, (400 + HELD_OUT, 20))
+    curves = np.abs, np.square, np.cos, lambda v: np.sin(3 * v), np.tanh, lambda v: np.exp(v) / 2
+    y = sum(curve(column) for curve, column in zip(curves, x.T[1::3], strict=False))
+    return rows_task(x, y + rng.normal(0, 0.1, len(x)), 320)
+
+
+def ridges(rng):
+    """Three curves, each of a sum of two columns of 16."""
+    x = rng.normal(size=(400 + HELD_OUT, 16))
+    y = np.tanh(2 * (x[:, 0] - x[:, 5])) + np.abs(x[:, 2] + x[:, 11]) + np.sin(x[:, 7] + x[:, 14])
+    return rows_task(x, y + rng.normal(0, 0.1, len(x)), 320)
+
+
+def ball(rng):
+    """Is a row near the origin in four columns of 30?"""
+    x = rng.normal(size=(500 + HELD_OUT, 30))
+    return rows_task(x, np.square(x[:, 4::7]).sum(axis=1) < 3.36, 400, classes=True)
+
+
+def interactions(rng):
+    """Three products of two columns of 12, one of them within a curve."""
+    x = rng.normal(size=(300 + HELD_OUT, 12))
+    y = x[:, 0] * x[:, 3] + x[:, 5] * (1 + x[:, 8]) + 2 * np.tanh(x[:, 9] * x[:, 2] + x[:, 9])
+    return rows_task(x, y + rng.normal(0, 0.2, len(x)), 240)
+
+
+def distant_lags(rng):
+    """The input three steps ago, and the size of that eleven steps ago."""
+    inputs = rng.normal(size=(750 + HELD_OUT, 1))
+    return rows_task(inputs, np.roll(inputs, 3) + np.abs(np.roll(inputs, 11)), 600, sequence=True)
+
+
 class SwingUp:
     """A weak motor must swing a pendulum upright. The score is minus the mean cost of a step."""
 
@@ -102,7 +143,7 @@ IDEAS = {
     "swing-up": Problem("mirrored", SwingUp, "modular", 12, population=3),
     "two time scales": Problem("ctrnn", two_time_scales, "srn", 12),
     "changing mapping": Problem("hebbian", changing_mapping, "srn", 12),
-    "blurring": Problem("hyperneat", blurring, "modular", 12),
-    "few of many": Problem("neat", few_of_many, "modular", 100),
+    "blurring": Problem("hyperneat", blurring, "modular", 6),
+    "few of many": Problem("neat", few_of_many, "modular", 40),
     "parity9": Problem("cellular", lambda rng: "parity9", "layered", 2),
 }

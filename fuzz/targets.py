@@ -164,6 +164,7 @@ def _use_grammar(folder: Path) -> None:
 
 def _trees() -> Iterator[Files]:
     Path("data.csv").write_text(TABLE)
+    ngage.evolve("neat", "data.csv", target="y", **QUICK)  # compiles, outside any case's time
     for name in ("hybrid", "convolution", "ctrnn", "hyperneat", "neat"):
         for network in ngage.sample(name, "data.csv", target="y", seed=0, count=3, max_nodes=8):
             yield {f"{name}.tree": ngage.tree(network).encode()}

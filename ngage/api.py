@@ -115,17 +115,19 @@ def resume(
     task: object = None,
     *,
     runs: int | None = None,
+    selection: object = None,
     **changes: Unpack[ResumeOptions],
 ) -> Result | Series:
     """Go on with a run of `evolve` or `train`, to the end that it would have had unbroken.
 
     Budgets and `runs` are new totals, but `time` is so many seconds more. `task` is only for data
-    that has moved, and it and `optimizer` for what was a Python object. The options:
+    that has moved, and it, `optimizer` and `selection` for what was a Python object.
+    The options:
     """
     StoredRun.open(folder).check_is_search("resumed here; for others see cfl.experiments.resume")
     with reopen(Path(folder)) as held:
         run = StoredRun(held.path, held.manifest)
-        return carry_out(plan_to_resume(run, task, {**changes, "runs": runs}), held)
+        return carry_out(plan_to_resume(run, task, selection, {**changes, "runs": runs}), held)
 
 
 @documented(SampleOptions)

@@ -32,6 +32,7 @@ def _for_alphabet(task: Task) -> int:
 TABLE: list[tuple[set[str], dict[str, Any]]] = [
     (set(), {"optimizer": "gaussian", "stop_after": 100}),
     ({"validation"}, {"optimizer": "bptt", "stop_after": 30}),
+    ({"validation", "one-step"}, {"optimizer": "lbfgs", "stop_after": 60}),
     ({"read-out"}, {"optimizer": "integer", "stop_after": 20}),
     ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
     ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
@@ -46,6 +47,9 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"bptt"}, {"population": 64, "restart_after": 100}),
     ({"bptt", "one-step"}, {"interval": 4}),
     ({"bptt", "validation"}, {"population": 1, "interval": 4}),
+    ({"lbfgs"}, {"population": 1, "generations": 80, "restart_after": 1}),
+    # One round of it tells a tree's worth, so many can be tried.
+    ({"lbfgs"}, {"trial_rounds": 1, "selection": "nsga2", "growing": True}),
     # Where they are costly.
     ({"scores only", "read-out"}, {"population": 32, "generations": 20, "restart_after": 100}),
     ({"batched"}, {"population": 16, "generations": 8, "restart_after": 30}),

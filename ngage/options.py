@@ -64,7 +64,9 @@ _EXECUTOR = instance(None, Executor, "a concurrent.futures.Executor")
 _JOB = choice("classification", "regression")
 _ADAPTATION = choice("fixed", "schedule", "learned")
 _TRANSMISSION = choice("off", "parents", "population")
-_SELECTION = choice("fitness", "nsga2")
+_SELECTION = kinds.having(
+    "NAME", str, "a name or a function", lambda value: isinstance(value, str) or callable(value)
+)
 _OF_BREEDING = ("crossover", "adaptation", "scale_odds", "symbol_odds", "transmission")
 
 
@@ -179,7 +181,9 @@ class EvolveOptions(RunOptions, GrammarOptions, total=False):
     transmission: Annotated[
         str, Option(SEARCH, _TRANSMISSION, "Whose weights a child gets.", "population")
     ]
-    selection: Annotated[str, Option(SEARCH, _SELECTION, "nsga2 counts size too.", "fitness")]
+    selection: Annotated[
+        Any, Option(SEARCH, _SELECTION, "fitness, nsga2 (size too), or your own as file.py:name.")
+    ]
     random_search: Annotated[
         bool, Option(SEARCH, FLAG, "The baseline: draw every tree anew.", False)
     ]

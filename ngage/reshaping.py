@@ -15,13 +15,14 @@ import numpy as np
 
 from ngage.designs import text
 from ngage.designs.building import Built, build, tree_of
-from ngage.designs.design import Design
+from ngage.designs.design import Design, with_cuts
 from ngage.designs.sources import family_of
 from ngage.errors import NgageError, as_path
 from ngage.grammar import Family, attribute, extract
 from ngage.grammar.derivation.drawing import derive_after
 from ngage.network import Network, NetworkLike
 from ngage.network.silencing import silence_new
+from ngage.network.simplification import simplified
 from ngage.network.table_encoding import TableEncoding
 from ngage.option_kinds import PARAMS, POSITIVE
 from ngage.options import TRAIN, Names, checked
@@ -85,12 +86,12 @@ def prune(
     found = find_task(
         task, TaskOptions(seed=data_seed, strings=strings, network=original, searching=True)
     )
-    adopted = found.adopt(original)
+    adopted = simplified(found.adopt(original))
     driver, rng = make_driver(options, found, [adopted], None), np.random.default_rng(seed)
     driver.compile(driver.start(adopted, np.ones(len(adopted.weights), bool), rng))
     deadline = clock.perf_counter() + time
     best = pruning.prune(adopted, driver, rng, lambda: clock.perf_counter() > deadline)
-    return _saved(found.finish(best.network), out)
+    return _saved(found.finish(with_cuts(best.network, adopted)), out)
 
 
 def _carried_over(source: Built, family: Family, rng: np.random.Generator) -> Built:

@@ -64,6 +64,7 @@ SUITED = {
     ),
     "hyperneat": task(STRIP, STRIP @ np.sin(np.arange(8) / 2)),
     "neat": task(STRIP, np.abs(STRIP[:, 2])),
+    "sparse": task(STRIP, STRIP[:, 2] * STRIP[:, 6] + np.abs(STRIP[:, 1])),
     "hybrid": series(lambda y, x: 0.6 * y + abs(x)),
 }
 
@@ -72,10 +73,10 @@ SUITED = {
     "grammar", sorted(set(bundled_names()) - {"kohonen", "cellular", *LANGUAGES})
 )
 def test_a_grammar_learns(grammar):
-    result = ngage.evolve(
-        grammar, SUITED[grammar], seed=0, population=8, generations=8, max_nodes=20
-    )
-    assert result.optimizer == "bptt"
+    generations = 60 if grammar in ("neat", "sparse") else 8  # they start small
+    options = {"population": 8, "generations": generations, "max_nodes": 20}
+    result = ngage.evolve(grammar, SUITED[grammar], seed=0, **options)
+    assert result.optimizer == ("bptt" if SUITED[grammar].sequence else "lbfgs")
     assert result.assessment.held_out > 0.9
 
 

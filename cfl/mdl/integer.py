@@ -88,7 +88,7 @@ class IntegerSearch(Algorithm):
         feeds |= {weight: target for target, _, weight in topology.connections}
         groups: dict[int, list[int]] = defaultdict(list)
         for weight in self._searched:
-            groups[feeds[weight]].append(weight)
+            groups[feeds.get(weight, -1)].append(weight)  # those of formulas are a group too
         kinds = kinds_of(topology)
         return Moves(
             np.array(list(chain(*groups.values())), np.int64),
@@ -110,10 +110,11 @@ def _idle_weights(topology: Topology, vector: Float32s, searched: list[int]) -> 
 
     They lengthen the description, and may overflow on a long string, where 0 times infinity is NaN.
     """
-    feeding = defaultdict(list)
+    feeding, values = defaultdict(list), topology.completed(vector)
     for connection in topology.connections:
-        if vector[connection.weight]:
+        if values[connection.weight]:
             feeding[connection.target].append(connection)
     live = reachable(topology.outputs, lambda n: (s.neuron for c in feeding[n] for s in c.sources))
     needed = {topology.neurons[n].bias for n in live} | {c.weight for n in live for c in feeding[n]}
+    needed.update(topology.operands)
     return [i for i in searched if vector[i] and i not in needed and topology.specs[i].admits(0.0)]

@@ -66,7 +66,9 @@ def tree_of(design: Design, family: Family) -> Tree:
     def fault_at(position: int, message: str, gene: str = "") -> NgageError:
         if design.places:
             return Fault(design.places[position][gene], message)
-        return NgageError(f"the tree is not of this grammar: at node {position + 1}, {message}")
+        return NgageError(
+            f"the tree does not fit this grammar and its params: at node {position + 1}, {message}"
+        )
 
     for position, symbol in enumerate(part.symbol for part in parts):
         if symbol not in rules:

@@ -1,17 +1,18 @@
 """A design, and how one is read off a network."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 
 from ngage.errors import NgageError
 from ngage.grammar.diagnostics import Position
 from ngage.limits import MAX_NODES
 from ngage.network import Activation, Network, Neuron, Topology, WeightKind, WeightSpec
 from ngage.network.fields import Count, Finite, convert
-from ngage.network.formulas import NUMBER, WEIGHT
+from ngage.network.formulas import WEIGHT
 
 _DATA_KEYS = ("scaling", "table", "alphabet", "learned_strings")
 
@@ -27,13 +28,6 @@ class Part(Struct):
     genes: dict[str, Finite | bool | str] = {}
 
 
-class Record(Struct):
-    nodes: Annotated[list[Part], Meta(min_length=1, max_length=MAX_NODES)]
-    modules: list[Count]
-    names: list[str] | None = None  # 0.2.0 gave none
-    parameters: list[tuple[Count, Count, str]] = []
-
-
 class Named(NamedTuple):
     """A neuron, or a weight in a formula: the label of the node that made it, and its name."""
 
@@ -46,6 +40,14 @@ class WeightName(NamedTuple):
 
     of: Named
     sources: tuple[tuple[Named, int], ...] | None  # each with its delay
+
+
+class Record(Struct):
+    nodes: Annotated[list[Part], Meta(min_length=1, max_length=MAX_NODES)]
+    modules: list[Count]
+    names: list[str] | None = None  # 0.2.0 gave none
+    parameters: list[tuple[Count, Count, str]] = []
+    cut: list[WeightName] = []
 
 
 class Data(NamedTuple):
@@ -80,6 +82,7 @@ class Design:
             if index not in seen:
                 seen.add(index)
                 weights[name] = values[index]
+        weights |= {name: 0.0 for name in record.cut if name not in weights}
         extras = {key: network.extras[key] for key in _DATA_KEYS if key in network.extras}
         data = Data(len(topology.inputs), len(topology.outputs), extras) if extras else None
         return cls(record.nodes, labels, weights, data)
@@ -116,18 +119,27 @@ def weight_names(
         if formulas[formula].operation == WEIGHT:
             yield WeightName(Named(labels[node], name), None), formulas[formula].operands[0]
 
-    def own(index: int) -> int | None:
-        """The weight itself, or the one of which it is a multiple, as it is behind a relay."""
-        if (spec := topology.specs[index]).kind is not WeightKind.FORMULA:
-            return None if spec.kind is WeightKind.FIXED else index
-        operation, operands, _ = formulas[spec.formula]
-        while operation == "multiply" and formulas[operands[0]].operation == NUMBER:
-            operation, operands, _ = formulas[operands[1]]
-        return operands[0] if operation == WEIGHT else None
-
     uses = [(n, (), one.bias) for n, one in enumerate(topology.neurons) if one.activation]
+    seen = Counter[WeightName]()
     for target, term, weight in sorted([*uses, *topology.connections], key=lambda use: use[0]):
+        own = topology.factor_of(weight)
         # Neurons that were added after the derivation have no names.
-        if max([target, *(n for n, _ in term)]) < len(neurons) and (at := own(weight)) is not None:
-            sources = sorted([(neurons[neuron], delay) for neuron, delay in term], key=repr)
-            yield WeightName(neurons[target], tuple(sources)), at
+        named = max([target, *(n for n, _ in term)]) < len(neurons)
+        if named and own is not None and topology.specs[own].kind is not WeightKind.FIXED:
+            sources = tuple(sorted([(neurons[neuron], delay) for neuron, delay in term], key=repr))
+            seen[name := WeightName(neurons[target], sources)] += 1
+            # Where a relay was, two connections may have the same ends.
+            primed = name.of._replace(name=name.of.name + "'" * (seen[name] - 1))
+            yield WeightName(primed, sources), own
+
+
+def with_cuts(pruned: Network, whole: Network) -> Network:
+    """It then records the weights that it has lost, which are zeros in its design."""
+    if "derivation" not in whole.extras:
+        return pruned
+    kept, before = Design.of(pruned).weights, Design.of(whole).weights
+    cut = [
+        name for name in before if name.sources is not None and (name not in kept or not kept[name])
+    ]
+    record = pruned.extras["derivation"] | {"cut": to_builtins(cut)}
+    return Network(pruned.topology, pruned.weights, pruned.extras | {"derivation": record})

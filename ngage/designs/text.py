@@ -37,9 +37,8 @@ def _tree_lines(design: Design) -> Iterator[str]:
         words = [f">{depth}"] * (depth > _DEEPEST_INDENT) + [f"{label}:"] * (label is not None)
         words += filter(None, [part.symbol, part.rule])
         if part.line is not None and (part.file or not part.rule):
-            words.append(
-                f"({json.dumps(part.file)[1:-1] + ', ' if part.file else ''}line {part.line})"
-            )
+            file = f"{part.file}, " if part.file and part.file.isprintable() else ""
+            words.append(f"({file}line {part.line})")
         words += [f"{name}={_gene(value)}" for name, value in part.genes.items()]
         yield "  " * min(depth, _DEEPEST_INDENT) + " ".join(words)
 

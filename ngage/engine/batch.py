@@ -42,7 +42,7 @@ def prepare(topology: Topology, vectors: int = WIDE, *, decisions: bool = False)
         aligned_zeros(len(program.weights) * program.lanes),
         aligned_zeros(tape_rows(program) * program.lanes),
         np.zeros(program.lanes, np.int64),
-        lay_out(topology, program.lanes),
+        lay_out(topology, program.lanes, program.lanes),
     )
 
 

@@ -31,12 +31,13 @@ class Formulas(NamedTuple):
     values: Float32s  # (results, lanes), flat, and then as much again for their adjoints
 
 
-def lay_out(topology: Topology, lanes: int) -> Formulas:
-    """For the weights of the topology's program with so many lanes."""
+def lay_out(topology: Topology, lanes: int, vectors: int) -> Formulas:
+    """For so many vectors of the weights of the topology's program with so many lanes."""
     if not topology.formulas:
         return _NONE
-    values = aligned_zeros(2 * len(topology.formulas) * lanes)
-    values.reshape(2, -1, lanes)[0] = [[formula.number] for formula in topology.formulas]
+    width = max(_LANES, vectors)
+    values = aligned_zeros(2 * len(topology.formulas) * width)
+    values.reshape(2, -1, width)[0] = [[formula.number] for formula in topology.formulas]
     return Formulas(_steps(topology, lanes), values)
 
 

@@ -38,6 +38,10 @@ def operate(builder: Builder, symbol: str, left: Any, right: Any) -> Any:
             return left if right == neutral else right
         if right == 0.0:
             raise Refusal("division by zero")
+        if symbol == "-" and left == 0.0:
+            symbol, left = "*", -1.0
+        if symbol == "*" and isinstance(right, float):  # a multiple has one form
+            left, right = right, left
         return builder.compute(_ON_WEIGHTS[symbol], left, right)
     try:
         result = _ON_PLAIN_VALUES[symbol](left, right)
@@ -61,6 +65,8 @@ def power(builder: Builder, base: Numeric, exponent: Numeric) -> Numeric:
     if not (isinstance(exponent, float) and exponent.is_integer()):
         if base == 0.0:
             return 0.0
+        if isinstance(base, float) and base < 0:
+            raise Refusal(f"{show(base)} is below 0, so its power cannot be a weight")
         return exp(builder, operate(builder, "*", exponent, log(builder, base)))
     result: Numeric = 1.0  # by squaring, which also serves a base below 0
     for digit in f"{int(abs(exponent)):b}":

@@ -1,6 +1,7 @@
 """The same network without its fixed zeros, its relay neurons and its dead neurons."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,13 +39,20 @@ def simplified(network: Network) -> Network:
 
 
 def simplify(topology: Topology, removed: frozenset[int] = frozenset()) -> Simplified | None:
-    """None if there is nothing to leave out. The `removed` connections count as zeros."""
+    """None if there is nothing to leave out.
+
+    The `removed` connections count as zeros. Relays then stay, so that no other changes its ends.
+    """
     shorter = topology
     if removed or _ZERO in topology.specs:
         zeros = {index for index, spec in enumerate(topology.specs) if spec == _ZERO}
         numbered = enumerate(topology.connections)
         kept = [one for at, one in numbered if one[2] not in zeros and at not in removed]
-        shorter = without_relays(topology, kept)
+        shorter = (
+            replace(topology, connections=tuple(kept))
+            if removed
+            else without_relays(topology, kept)
+        )
     live = live_neurons(shorter)
     if shorter is topology and len(live) == len(topology.neurons):
         return None

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ngage.errors import counted
 from ngage.network.activations import Activation
-from ngage.network.formulas import WEIGHT, Formula, results_of
+from ngage.network.formulas import NUMBER, WEIGHT, Formula, results_of
 from ngage.network.graphs import reachable
 from ngage.network.weights import Floats, WeightSpec
 
@@ -83,6 +83,15 @@ class Topology:
         """Those from which some are computed."""
         formulas = (self.formulas[index] for index in self.formulas_behind(weights, through))
         return [each.operands[0] for each in formulas if each.operation == WEIGHT]
+
+    def factor_of(self, weight: int) -> int | None:
+        """The weight itself, or the one of which it is a multiple; None for any other formula."""
+        if (formula := self.specs[weight].formula) < 0:
+            return weight
+        operation, operands, _ = self.formulas[formula]
+        while operation == "multiply" and self.formulas[operands[0]].operation == NUMBER:
+            operation, operands, _ = self.formulas[operands[1]]
+        return operands[0] if operation == WEIGHT else None
 
     def completed(self, weights: ArrayLike) -> Floats:
         """A copy of (..., weights), in which those that formulas give are worked out."""

@@ -39,6 +39,10 @@ class Settings:
     sgd: bool = False
     truncation: int = 10
     interval: int = 1  # steps between two updates by a gradient
+    # For a search among trees that are trained so.
+    trial_rounds: int = 3  # of training, before a tree is judged
+    selection: str = "fitness"
+    growing: bool = False  # most children add to a parent, start as it ended, and are new
 
 
 class State(NamedTuple):

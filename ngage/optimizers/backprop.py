@@ -67,10 +67,7 @@ class Backprop(Algorithm):
 
     @classmethod
     def check(cls, task: Task, settings: Settings) -> None:
-        if not isinstance(task, HasExamples):
-            raise NgageError(
-                f"the task {task.name} gives no examples with targets, so bptt cannot learn it"
-            )
+        require_examples(task, "bptt")
 
     @classmethod
     def trainable(cls, topology: Topology) -> tuple[int, str | None]:
@@ -87,6 +84,13 @@ class Backprop(Algorithm):
         steps = settings.interval, settings.truncation
         descent = Descent(not settings.sgd, rate, examples.decay, *steps, settings.population == 1)
         return Trainer(self.network.topology, examples, descent, lanes)
+
+
+def require_examples(task: Task, optimizer: str) -> None:
+    if not isinstance(task, HasExamples):
+        raise NgageError(
+            f"the task {task.name} gives no examples with targets, so {optimizer} cannot learn it"
+        )
 
 
 def reached_by_gradient(topology: Topology) -> set[int]:

@@ -24,6 +24,7 @@ BUILT_IN = {
     "gaussian": "ngage.optimizers.gaussian:GaussianEA",
     "cma": "ngage.optimizers.cma:Cma",
     "bptt": "ngage.optimizers.backprop:Backprop",
+    "lbfgs": "ngage.optimizers.lbfgs:Lbfgs",
     "kohonen": "ngage.optimizers.kohonen:Kohonen",
 }
 _SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}

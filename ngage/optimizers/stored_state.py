@@ -44,6 +44,8 @@ def unpack(packed: dict[str, Any], network: Network, driver: Driver) -> Individu
 
 def _from_version_2(stored: dict[str, Any], model: State) -> dict[str, Any]:
     """There, each algorithm counted its own stagnation, among its other parts."""
+    if "inherited" in model.arrays:  # the default for a table has since become L-BFGS
+        return model._asdict()
     level, flat = stored.get("levels", stored.get("level", model.levels)), stored.get("flat", 0)
     if "marks" in stored:
         _, level, flat = stored["marks"]

@@ -51,7 +51,7 @@ class Trainer:
         examples = examples._replace(inputs=inputs, targets=targets)
         count = len(program.weights) * individuals
         block = Block(*(aligned_zeros(count + -count % lanes) for _ in Block._fields))
-        memory, formulas = _memory(program, length), lay_out(topology, lanes)
+        memory, formulas = _memory(program, length), lay_out(topology, lanes, individuals)
         self._training = TrainingData(
             program, recurrent, reached, examples, episodes, descent, block, rules, memory, formulas
         )

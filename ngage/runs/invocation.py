@@ -8,7 +8,7 @@ from typing import Any
 from ngage.errors import flag
 from ngage.grammar.compiler import files
 from ngage.options import changed
-from ngage.runs.manifest import NOT_OPTIONS, START, Manifest, digest
+from ngage.runs.manifest import NOT_OPTIONS, OBJECT_ROLES, START, Manifest, digest
 
 
 def repeating(folder: Path, manifest: Manifest) -> str:
@@ -19,7 +19,7 @@ def repeating(folder: Path, manifest: Manifest) -> str:
         words.append(str(folder / START) if manifest.version > 1 else "NETWORK")
     elif words[1:] == ["evolve"]:
         words.append(_grammar(folder, manifest))
-    for role in (role for role in ("task", "optimizer") if settings.get(f"{role}_is_object")):
+    for role in (role for role in OBJECT_ROLES if settings.get(f"{role}_is_object")):
         settings[role] = f"FILE.py:{settings.get(role)}"
     for name, value in changed(settings).items():
         if name in NOT_OPTIONS:

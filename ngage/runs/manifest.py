@@ -23,7 +23,8 @@ from ngage.version import __version__
 
 MANIFEST, GRAMMAR = "run.json", "grammar"
 START = "start.json"  # the network that `train` was given
-NOT_OPTIONS = ("command", "grammar", "task_is_object", "optimizer_is_object")  # among the settings
+OBJECT_ROLES = ("task", "optimizer", "selection")  # settings that may have been Python objects
+NOT_OPTIONS = ("command", "grammar", *(f"{role}_is_object" for role in OBJECT_ROLES))
 FORMAT, VERSION = "ngage-run", 3
 _WHAT = "the record of a run"
 _MAX_BYTES = 100_000_000

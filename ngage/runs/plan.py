@@ -21,6 +21,7 @@ from ngage.runs.designs import common_data
 from ngage.runs.folder import RunFolder
 from ngage.runs.manifest import (
     GRAMMAR,
+    OBJECT_ROLES,
     START,
     VERSION,
     Data,
@@ -75,14 +76,15 @@ class Plan:
         settings |= {"task": self.task} | {
             name: given[name] for name in known if known[name].stored
         }
-        for role in ("task", "optimizer"):
-            if not isinstance(one := settings[role], str | os.PathLike):
+        for role in OBJECT_ROLES:
+            if not isinstance(one := settings.get(role), str | os.PathLike | None):
                 name = getattr(one, "__name__", type(one).__name__)
                 settings |= {
                     role: one.name if isinstance(one, Task) else name,
                     f"{role}_is_object": True,
                 }
-        return as_json(settings | {"optimizer": anchored(settings["optimizer"])})
+        named = {role: anchored(settings[role]) for role in OBJECT_ROLES[1:] if settings.get(role)}
+        return as_json(settings | named)
 
     def manifest(self) -> Manifest:
         sources = self.subject.sources if isinstance(self.subject, Grammar) else ()
@@ -149,7 +151,7 @@ def _evolution(
     from ngage.optimizers.choice import make_driver
     from ngage.search.topologies import TopologySearch
 
-    samples = (one.network(np.random.default_rng(0)) for one in sampler.samples())
+    samples = (one.network(np.zeros(len(one.topology.specs))) for one in sampler.samples())
     driver = make_driver(options, task, samples, None)
     return TopologySearch(sampler, driver, workers(driver), options, starts)
 

@@ -10,7 +10,7 @@ from ngage.options import EVOLVE, RESUME, TRAIN, checked, declared
 from ngage.runs import checkpoint
 from ngage.runs.checkpoint import CHECKPOINT
 from ngage.runs.designs import design_from
-from ngage.runs.manifest import NOT_OPTIONS, START, source_file
+from ngage.runs.manifest import NOT_OPTIONS, OBJECT_ROLES, START, source_file
 from ngage.runs.plan import Plan, data_of
 from ngage.runs.result import Ending
 from ngage.runs.stored import StoredRun
@@ -23,7 +23,9 @@ _BUDGETS = {
 }
 
 
-def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Plan:
+def plan_to_resume(
+    run: StoredRun, task: object, selection: object, changes: dict[str, Any]
+) -> Plan:
     changeable = declared(*RESUME)
     for name in changes.keys() - changeable.keys():
         raise NgageError(f"resume cannot change '{name}'{suggestion(name, changeable)}")
@@ -44,10 +46,12 @@ def plan_to_resume(run: StoredRun, task: object, changes: dict[str, Any]) -> Pla
         raise NgageError(f"the settings of {run.path} are damaged: {error}") from None
     if "runs" in changes and not (runs and changes["runs"] >= runs):
         raise NgageError(f"--runs can only lengthen a series, and {run.path} is no shorter one")
-    users_own = settings.get("optimizer_is_object") or ":" in str(settings.get("optimizer"))
-    if "optimizer" in changes and not users_own:
-        raise NgageError("resume cannot change 'optimizer'")
-    for role, given in ("task", task), ("optimizer", changes.get("optimizer")):
+    changes |= {} if selection is None else {"selection": selection}
+    for role in changes.keys() & set(OBJECT_ROLES):
+        if not (settings.get(f"{role}_is_object") or ":" in str(settings.get(role))):
+            raise NgageError(f"resume cannot change '{role}'")
+    for role in OBJECT_ROLES:
+        given = task if role == "task" else changes.get(role)
         if settings.get(f"{role}_is_object") and given is None:
             raise NgageError(
                 f"the {role} of {run.path} was the Python object {settings.get(role)}; "

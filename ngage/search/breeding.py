@@ -1,6 +1,6 @@
 """New individuals: drawn from the grammar, or varied from parents whose weights they inherit."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from ngage.designs.building import Built
 from ngage.grammar import Phenotype, Sampler
 from ngage.grammar.trees import subtree_ends
+from ngage.network import Topology
+from ngage.network.silencing import silence_new
 from ngage.optimizers.driver import Driver
 from ngage.optimizers.individual import Individual
 from ngage.options import Options
@@ -21,12 +23,15 @@ _ATTEMPTS = 20
 _CROSSINGS = ("cross",) * _ATTEMPTS
 _DONORS = 8  # the fittest, among whom a child looks for weights that its parents lack
 _MUTATION_ODDS = {"regrow": 4, "insert": 4, "hoist": 3, "mutate_gene": 3}
+_GROWING_ODDS = {"regrow": 1, "insert": 6, "hoist": 2, "mutate_gene": 3}
+_ATTEMPTS_AT_NEW = 4  # a small grammar may have no topology that the population lacks
 
 
 class Member(NamedTuple):
     phenotype: Phenotype
     individual: Individual
     choice: Choice | None = None  # what made it, until that has had its reward
+    flat_rounds: int = 0  # of training in a row that have gained nothing
 
     @property
     def size(self) -> int:
@@ -41,6 +46,7 @@ class Breeder:
     def __init__(self, sampler: Sampler, driver: Driver, options: Options) -> None:
         self.sampler, self.driver, self.options = sampler, driver, options
         self.operators = Operators(sampler.family, sampler.caps.nodes)
+        self._growing = driver.settings.growing
 
     def newcomer(self, rng: np.random.Generator) -> Member:
         phenotype = self.sampler.draw(rng)
@@ -56,12 +62,14 @@ class Breeder:
         probabilities: dict[str, Probabilities],
         rng: np.random.Generator,
     ) -> Member:
-        for name in self._attempts(rng):
+        present = [one.phenotype.topology for one in ranked if self._growing]
+        for attempt, name in enumerate(self._attempts(rng)):
             # Each parent is the better of two.
             ranks = rng.integers(len(ranked), size=(2 if name == "cross" else 1, 2)).min(axis=1)
             parents, chosen = [ranked[rank] for rank in ranks], ranks.tolist()
             others = [one for rank, one in enumerate(ranked[:_DONORS]) if rank not in chosen]
-            if child := self._attempt(name, parents, others, probabilities, rng):
+            avoided = present if attempt < _ATTEMPTS_AT_NEW else []
+            if child := self._attempt(name, parents, others, probabilities, rng, avoided):
                 return child
         return self.newcomer(rng)  # the grammar has few trees, or few valid ones
 
@@ -83,9 +91,10 @@ class Breeder:
         yield from self._mutations(rng)
 
     def _mutations(self, rng: np.random.Generator) -> Iterator[str]:
-        mutations = [name for name in _MUTATION_ODDS if name in self.operators.symbols]
+        odds = _GROWING_ODDS if self._growing else _MUTATION_ODDS
+        mutations = [name for name in odds if name in self.operators.symbols]
         for _ in range(_ATTEMPTS):
-            yield draw(_MUTATION_ODDS, mutations, rng)
+            yield draw(odds, mutations, rng)
 
     def _attempt(
         self,
@@ -94,16 +103,21 @@ class Breeder:
         others: list[Member],
         probabilities: dict[str, Probabilities],
         rng: np.random.Generator,
+        avoided: Container[Topology] = (),
     ) -> Member | None:
         trees = [parent.phenotype.tree for parent in parents]
-        positions = self.operators.sites(name, trees[0], trees[-1])
+        grafting = name == "cross" and self._growing and "insert" in self.operators.symbols
+        operator = "graft" if grafting else name
+        positions = self.operators.sites(operator, trees[0], trees[-1])
         if not (sites := classify(self.sampler.family, trees[0], positions)):
             return None
         scale, symbol = probabilities[name].pick(sites, rng)
         child = self._conforming(
-            getattr(self.operators, name)(*trees, sites[scale][symbol], rng), rng
+            getattr(self.operators, operator)(*trees, sites[scale][symbol], rng), rng
         )
         if not child or child.tree == trees[0] or not (phenotype := self.sampler.build(child.tree)):
+            return None
+        if phenotype.topology in avoided:
             return None
         individual = self._individual(phenotype, child.origins, parents, others, rng)
         return Member(phenotype, individual, Choice(name, scale, symbol))
@@ -136,4 +150,6 @@ class Breeder:
             rng,
             [other.donor for other in others if transmission == "population"],
         )
+        if self._growing:
+            known[silence_new(phenotype.topology, weights, known)] = True
         return self.driver.start(phenotype.network(weights), known, rng)

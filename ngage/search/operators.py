@@ -1,6 +1,8 @@
 """Crossover and mutation. Every child is derivable, and within the cap on nodes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from ngage.search.deap_trees import Origin, Piece, Pieces, seeded_globally
 
 _LEAST_GROWTH = 20  # nodes that a mutation may add, however small the rules
 _REAL_GENE_STEP = 0.2  # of the gene's range
+_REUSE = 0.5  # the probability that a new gene takes a value that its tree has
 _NO_SYMBOL, _NO_OTHER_SYMBOL = -1, -2
 
 
@@ -30,6 +33,18 @@ class _OnDemand(NamedTuple):
 
     def __getitem__(self, ret: Any) -> Any:
         return self.look_up(ret)
+
+
+@dataclass
+class _Reusing(Deriver):
+    """Some new genes take a value that the tree has elsewhere, such as a column that is of use."""
+
+    values: dict[Domain, list[Plain]]
+
+    def draw(self, domain: Domain) -> Plain:
+        if (seen := self.values.get(domain)) and self.rng.random() < _REUSE:
+            return seen[self.rng.integers(len(seen))]
+        return super().draw(domain)
 
 
 class Operators:
@@ -74,6 +89,7 @@ class Operators:
             "cross": lambda at, _: at and symbols[at] in offered,
             "regrow": lambda _at, _node: True,
             "insert": lambda at, _: self._wrappers[symbols[at]],
+            "graft": lambda at, _: at and self._wrappers[symbols[at]] and symbols[at] in offered,
             "hoist": lambda at, node: (
                 symbols[at] in productions[node.rule].child_symbols(node.genes)
             ),
@@ -94,6 +110,30 @@ class Operators:
                 _masked(self._pieces.of_tree(second, 1), fitting, _NO_OTHER_SYMBOL),
             )
         return _offspring(child)
+
+    def graft(
+        self, first: Tree, second: Tree, sites: Sequence[int], rng: np.random.Generator
+    ) -> Offspring:
+        """As `insert`, but one of the rule's other children is a subtree of the second parent."""
+        tree, origins = self.insert(first, sites, rng)
+        ends = subtree_ends(tree)
+        new = [at for at, end in enumerate(ends) if not any(origins[at:end])]
+        if not new:
+            return Offspring(first, ())
+        site, symbol = new[0], self.family.symbol_of(tree[new[0]].rule)
+        room = self.max_nodes - len(tree) + ends[site] - site
+        offered = [
+            range(at, end)
+            for at, end in enumerate(subtree_ends(second))
+            if end - at <= room and self.family.symbol_of(second[at].rule) == symbol
+        ]
+        if not offered:
+            return Offspring(first, ())
+        span = offered[rng.integers(len(offered))]
+        return Offspring(
+            (*tree[:site], *second[span.start : span.stop], *tree[ends[site] :]),
+            (*origins[:site], *((1, at) for at in span), *origins[ends[site] :]),
+        )
 
     def regrow(self, tree: Tree, sites: Sequence[int], rng: np.random.Generator) -> Offspring:
         """Derive one subtree anew."""
@@ -179,7 +219,13 @@ class Operators:
         return _offspring(child + pieces[ends[site] :])
 
     def _deriver(self, tree: Tree, rng: np.random.Generator) -> Deriver:
-        return Deriver(self.family, rng, min(self._growth, self.max_nodes - len(tree)))
+        values: dict[Domain, list[Plain]] = defaultdict(list)
+        for node in tree:
+            for domain, value in zip(
+                self.family.productions[node.rule].domains, node.genes, strict=True
+            ):
+                values[domain].append(value)
+        return _Reusing(self.family, rng, min(self._growth, self.max_nodes - len(tree)), values)
 
     def _grow(self, deriver: Deriver, ret: int) -> gp.PrimitiveTree:
         return self._pieces.of_tree(deriver.grow([self._pieces.symbols[ret]])[0])

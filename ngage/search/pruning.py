@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from ngage.network import Floats, Network
+from ngage.network import Floats, Network, Topology
 from ngage.network.simplification import Simplified, simplify
 from ngage.optimizers.algorithm import Halt
 from ngage.optimizers.driver import Driver
@@ -46,29 +47,25 @@ class _Pruner:
         self.removed: Group = frozenset()
         self.best = Individual(network).rescored(self._task)
         self._least = self.best.fitness if math.isfinite(self.best.fitness) else math.inf
-        self.remove(self.removed, lambda: True)
+        self._by_weight = _connections_by_weight(network.topology)
 
     def neurons(self) -> list[Group]:
         """What each neuron feeds, the weakest first."""
         groups: dict[int, set[int]] = defaultdict(set)
-        for index, (_, term, _) in enumerate(self._whole.topology.connections):
-            for neuron, _ in term:
-                groups[neuron].add(index)
-        return self._weakest_first(groups)
+        for group in self._by_weight:
+            for neuron in {n for at in group for n, _ in self._whole.topology.connections[at][1]}:
+                groups[neuron] |= group
+        return self._weakest_first(groups.values())
 
     def weights(self) -> list[Group]:
-        """The connections that have each weight, the weakest first."""
-        groups: dict[int, set[int]] = defaultdict(set)
-        for index, connection in enumerate(self._whole.topology.connections):
-            groups[connection.weight].add(index)
-        return self._weakest_first(groups)
+        return self._weakest_first(self._by_weight)
 
     def remove(self, group: Group, halt: Halt) -> bool:
         """Whether the network is as fit without it, and so has lost it."""
         if not (simpler := simplify(self._whole.topology, self.removed | group)):
             return False
         network = simpler.network(self._whole)
-        if group and network.topology.size == self.best.network.topology.size:
+        if network.topology.size == self.best.network.topology.size:
             self.removed |= group  # it fed only what had already gone
             return True
         trial = Individual(network).rescored(self._task)
@@ -89,10 +86,24 @@ class _Pruner:
                 trial = trial.considering(widen(network, best), self._task)
         return trial
 
-    def _weakest_first(self, groups: dict[int, set[int]]) -> list[Group]:
+    def _weakest_first(self, groups: Iterable[set[int]]) -> list[Group]:
         sizes = np.abs(self._whole.weights[[c.weight for c in self._whole.topology.connections]])
-        left = (frozenset(group) - self.removed for group in groups.values())
+        left = (frozenset(group) - self.removed for group in groups)
         return sorted(filter(None, left), key=lambda group: sizes[list(group)].sum())
+
+
+def _connections_by_weight(topology: Topology) -> list[set[int]]:
+    """For each trainable weight that can be 0, the connections that are then nothing."""
+    groups: dict[int | None, set[int]] = defaultdict(set)
+    for index, connection in enumerate(topology.connections):
+        groups[topology.factor_of(connection.weight)].add(index)
+    others = (index for index in range(len(topology.specs)) if topology.factor_of(index) is None)
+    needed = {
+        *topology.weights_behind(others),
+        *(topology.factor_of(n.bias) for n in topology.neurons if n.activation),
+    }
+    free = (at for at in topology.trainable if at not in needed and topology.specs[at].admits(0.0))
+    return [groups[at] for at in free if at in groups]
 
 
 def _put_back(whole: Network, part: Network, simpler: Simplified) -> Floats:

@@ -1,7 +1,7 @@
-"""The outer loop: each generation varies some trees, and gives every tree a round of training."""
+"""The outer loop: each generation varies some trees, and trains those that may still gain."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,17 +21,18 @@ from ngage.options import Options
 from ngage.search.adaptation import Adaptation, Choice, Qualities, reinforce
 from ngage.search.base import Round, Search
 from ngage.search.breeding import Breeder, Member
-from ngage.search.front import select
 from ngage.search.inheritance import inherit
+from ngage.search.selection import BUILT_IN, MOST_KEPT, Candidate, find_selection
 from ngage.search.shrinking import shrink
 from ngage.search.streams import stream
 from ngage.search.workers import Assignment, Workers
 from ngage.tasks.protocol import Cost, check_fit
 
-PROTECTED_ROUNDS = 3  # rounds during which a topology cannot be replaced
 TURNOVER = 3  # one in so many of the others is replaced in each generation
 SHRINKING_ROUNDS = 40  # of training with no smaller solution, after which a run gives up
 SHRINKING_SHARE = 0.2  # or, where evaluations are costly, so much of what solving took
+_LONGEST_REST = 10  # as a power of two, in generations
+_LEAST_GAIN = 1e-3  # of a round that counts as one, where the task has no goal
 OUTSIZE = 2  # times the median size
 
 
@@ -62,6 +63,8 @@ class TopologySearch(Search):
         self.generation, self.can_shrink = 0, True
         self.qualities: Qualities = {}
         self._starts = starts
+        self._select = find_selection(options["selection"] or driver.settings.selection)
+        self._own_selection = self._select not in BUILT_IN.values()
         self.population = [
             self.breeder.given(start, stream(self.seed, 0, index))
             for index, start in enumerate(starts)
@@ -103,15 +106,20 @@ class TopologySearch(Search):
         probabilities = self.adaptation.at(self.generation, self.qualities)
         breeding = (self.generation or self._starts) and not self.options["random_search"]
         self.population = list(survivors)
+        resting = {at for at, one in enumerate(survivors) if self._rests(one)}
+        # Children take the turns of those that rest. A user's selection may keep any number.
+        places = self.size + len(resting)
+        if self._own_selection and any(map(self._is_grown, survivors)):
+            places = max(places, len(survivors) + 1 + self.size // TURNOVER)
         with collector_paused():
-            while len(self.population) < self.size and not halt():
+            while len(self.population) < places and not halt():
                 rng = stream(self.seed, self.generation, len(self.population))
                 self.population.append(
                     self.breeder.child(survivors, probabilities, rng)
                     if breeding
                     else self.breeder.newcomer(rng)
                 )
-        allotted, whole = self._allot(self.population, evaluations)
+        allotted, whole = self._allot(self.population, evaluations, resting)
         self.population, effort = self._train(self.population, allotted, halt)
         self._reward()
         self.champion = fittest(self.champion, *self.individuals)
@@ -161,8 +169,13 @@ class TopologySearch(Search):
         return {
             "generation": snapshot.generation,
             "population": [
-                {"tree": phenotype.tree, "choice": choice, **stored_state.pack(individual)}
-                for phenotype, individual, choice in snapshot.population
+                {
+                    "tree": phenotype.tree,
+                    "choice": choice,
+                    "flat_rounds": flat,
+                    **stored_state.pack(individual),
+                }
+                for phenotype, individual, choice, flat in snapshot.population
             ],
             "champion": self.pack_network(snapshot.champion.network),
             "fitness": snapshot.champion.fitness,
@@ -172,7 +185,7 @@ class TopologySearch(Search):
         }
 
     def restore(self, packed: dict[str, Any]) -> None:
-        if not 0 < len(packed["population"]) <= self.size:
+        if not 0 < len(packed["population"]) <= 2 * self.size + self._own_selection * MOST_KEPT:
             raise ValueError("its population is not of the run's size")
         self.generation = int(packed["generation"])
         self.population = [self._unpack_member(each) for each in packed["population"]]
@@ -204,7 +217,7 @@ class TopologySearch(Search):
             if whole.topology != phenotype.topology:
                 return self._carried_over(whole, whole.network(packed["weights"]), phenotype)
         individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), self.driver)
-        return Member(phenotype, individual, choice or None)
+        return Member(phenotype, individual, choice or None, int(packed.get("flat_rounds", 0)))
 
     def _carried_over(self, whole: Phenotype, network: Network, phenotype: Phenotype) -> Member:
         """Its weights stay, but its optimiser's state was for another topology."""
@@ -217,37 +230,51 @@ class TopologySearch(Search):
 
     def _survivors(self) -> list[Member]:
         """The population, best first and ties at random, less the worst of the unprotected."""
-        order = stream(self.seed, self.generation).permutation(len(self.population))
+        rng = stream(self.seed, self.generation)
+        order = rng.permutation(len(self.population))
         ranked = sorted(
             (self.population[i] for i in order),
             key=lambda one: one.individual.sort_key,
             reverse=True,
         )
-        grown = [rank for rank, one in enumerate(ranked) if one.individual.age >= PROTECTED_ROUNDS]
-        count = len(grown) - (len(grown) + 1) // TURNOVER
-        kept = grown[:count]
-        if self.options["selection"] == "nsga2":
-            sort_keys = [ranked[rank].individual.sort_key for rank in grown]
-            kept = [grown[at] for at in select(sort_keys, count)] or kept  # none may be finite
-        replaced = set(grown).difference(kept)
+        grown = [rank for rank, one in enumerate(ranked) if self._is_grown(one)]
+        places = min(len(grown), self.size - (len(ranked) - len(grown)))
+        candidates = [
+            Candidate(one.individual.network, one.individual.fitness, one.size)
+            for one in map(ranked.__getitem__, grown)
+        ]
+        count = max(1, places - (places + 1) // TURNOVER)
+        kept = self._select(candidates, count, rng) if grown else ()
+        replaced = set(grown).difference(grown[at] for at in kept)
         return [one for rank, one in enumerate(ranked) if rank not in replaced]
+
+    def _rests(self, member: Member) -> bool:
+        """The longer its training has gained nothing, the more seldom it gets another round."""
+        flat = member.flat_rounds - self.driver.settings.trial_rounds + 1
+        return flat > 0 and bool(self.generation % 2 ** min(flat + 1, _LONGEST_REST))
+
+    def _is_grown(self, member: Member) -> bool:
+        return member.individual.age >= self.driver.settings.trial_rounds
 
     def _reward(self) -> None:
         """A child's rank when its protection ends rewards the choice that made it."""
         scores = np.array([individual.fitness for individual in self.individuals])
         for index, one in enumerate(self.population):
-            if one.choice and one.individual.age >= PROTECTED_ROUNDS:
+            if one.choice and self._is_grown(one):
                 beaten = (scores < scores[index]).sum() + (scores == scores[index]).sum() / 2
                 reinforce(self.qualities, one.choice, float(beaten / len(scores)))
                 self.population[index] = one._replace(choice=None)
 
-    def _allot(self, members: list[Member], evaluations: float) -> tuple[list[int], bool]:
+    def _allot(
+        self, members: list[Member], evaluations: float, resting: Container[int] = ()
+    ) -> tuple[list[int], bool]:
         """Generations for each tree, and whether the budget allowed all that were wanted.
 
         An outsize tree gets fewer, so that it cannot hog the time.
         """
         sizes = np.array([one.size for one in members])
         shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
+        shares[[at for at in range(len(members)) if at in resting]] = 0
         wanted = np.ceil(self.driver.settings.generations * shares).cumsum()
         affordable = evaluations / self.driver.settings.population
         granted = np.floor(wanted * min(affordable, wanted[-1]) / wanted[-1])
@@ -263,7 +290,11 @@ class TopologySearch(Search):
             i: Assignment(members[i].individual, allotted[i]) for i in order if allotted[i]
         }
         for index, individual, effort in self.workers.train(assignments, halt):
-            trained[index] = members[index]._replace(individual=individual)
+            gained = individual.fitness > members[index].individual.fitness + _LEAST_GAIN * (
+                task.goal is None
+            )
+            flat = 0 if gained else members[index].flat_rounds + 1
+            trained[index] = members[index]._replace(individual=individual, flat_rounds=flat)
             total = total.plus(effort)
             was_solved = task.solved(members[index].individual.fitness)
             if (

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 MOST_DENSE = 4_000_000  # inputs of all rows that are held at once
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
 _LEAST_ERROR = 1e-8
-_PRICE = 0.2  # of a trainable weight, in nats over all the validation rows
+_PRICE, _PRICE_FOR_CLASSES = 4.0, 0.5  # of a trainable weight, in nats over all the rows
+_PRICE_OF_SIZE = 3.0  # likewise, of the log of their number
+_HIGHEST_LOAD = 0.5  # weights for each target; more cost no more, and the validation rows decide
 _DECAY = 2.0  # the precision of a Gaussian prior on each connection
 # The two count as if there were at least so many rows, or a small table would get a constant.
 _FEWEST_PRICED, _FEWEST_DECAYED = 20, 400
@@ -129,22 +131,34 @@ class Supervised(Task):
         )
 
     def score(self, network: Network) -> float:
-        """The log-likelihood of a validation row, less the network's share of a price on weights.
+        """An estimate of the log-likelihood of a new row, less a price on weights.
 
-        Without the price, a long search finds networks that suit a few validation rows by luck.
+        A long search finds networks that suit a few validation rows by luck. So the training rows
+        count too, the more the fewer weights there are to fit them. A sequence must predict its
+        future, and is judged by that alone.
         """
         if self.training == self.validation:
             raise NgageError(
                 f"the task {self.name} has no validation rows, so it needs a score of its own"
             )
-        part = slice(self.training, self.validation)
+        weights = network.weights[list(network.topology.trainable)]
+        load = len(weights) / (self.training * self.outputs)
+        first = self.training if self.sequence else max(0, self.training - _MOST_SCORED)
+        part = slice(first, self.validation)
+        counts = np.where(np.arange(first, self.validation) < self.training, max(0, 1 - load), 1)
+        counts[np.isnan(self.rows.targets[part, 0])] = 0
         with np.errstate(all="ignore"):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])
-            losses = losses[~np.isnan(self.rows.targets[part, 0])]
-            nats = losses.mean() if self.classes else np.log(losses.mean() + _LEAST_ERROR) / 2
-        return -float(
-            nats + _PRICE * len(network.topology.trainable) / max(len(losses), _FEWEST_PRICED)
-        )
+            loss = np.average(losses[counts > 0], weights=counts[counts > 0])
+            nats = loss if self.classes else np.log(loss + _LEAST_ERROR) / 2
+            fitted = self.training * min(load, _HIGHEST_LOAD)
+            if self.classes:  # where rows can be told apart, the weights' size is what overfits
+                price = _PRICE_FOR_CLASSES * fitted + np.square(weights).sum()
+            else:
+                price = _PRICE * fitted
+        price = 0 if self.sequence else price / self.validation
+        price += _PRICE_OF_SIZE * math.log1p(len(weights)) / max(counts.sum(), _FEWEST_PRICED)
+        return -float(nats + price)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         if self.validation == len(self.rows.inputs):

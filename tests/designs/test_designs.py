@@ -187,6 +187,18 @@ def test_prune_removes_what_is_not_needed_and_replaces_no_other_file(capsys):
     assert Network.load("run") == before
 
 
+@pytest.mark.parametrize("grammar", ["mirrored", "ctrnn", "convolution", "../parallel-relays.ag"])
+def test_a_design_is_the_same_after_pruning_and_rebuilding(grammar):
+    rows = np.random.default_rng(0).normal(size=(200, 4))
+    table = np.c_[rows, np.tanh(2 * rows[:, 0]) + rows[:, 1]]
+    np.savetxt("t.csv", table, "%.3f", ",", header="a,b,c,d,y", comments="")
+    ngage.evolve(load(grammar), "t.csv", target="y", seed=1, generations=1, out="run")
+    for path in "run/best.json", "run/once.json", "run/twice.json":
+        source = {"run/once.json": "run", "run/twice.json": "run/once.json"}.get(path)
+        network = ngage.prune(source, out=path) if source else Network.load(path)
+        assert ngage.rebuild(path).run(rows) == pytest.approx(network.run(rows))
+
+
 def test_a_solution_is_shrunk_within_the_budget():
     sizes = []
     for seed in range(4):

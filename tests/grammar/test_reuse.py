@@ -206,3 +206,19 @@ def test_damaged_formulas_are_refused(change, cause):
     change(content)
     with pytest.raises(NgageError, match=cause):
         file_format.decode(content)
+
+
+def test_a_sample_has_finite_weights_or_says_why_not():
+    def sample(bias):
+        text = f"N -> {{ inputs = input_neurons(1); outputs = neurons(1, tanh, bias = {bias}) }}"
+        return list(ngage.sample(Grammar(text), seed=0, count=9))
+
+    assert all(np.isfinite(network.weights).all() for network in sample("log(real(-1, 1))"))
+    with pytest.raises(NgageError, match="always had no value"):
+        sample("log(real(-2, -1))")
+
+
+@pytest.mark.parametrize("grammar", ["jordan", "hyperneat"])
+def test_computed_weights_learn_a_language(grammar):
+    result = ngage.evolve(grammar, "anbn", strings=20, seed=0, generations=1, population=2)
+    assert (result.optimizer, np.isfinite(result.fitness)) == ("integer", True)

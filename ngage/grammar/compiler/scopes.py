@@ -200,7 +200,7 @@ class Scope:
             hint = suggestion(name, [*filter(str.isidentifier, FUNCTIONS), "sum", *Activation])
             raise Fault(at, f"there is no function '{name}'{hint}")
         if call.keywords or len(call.arguments) != 1:
-            raise Fault(at, f"'{name}' is no function; an activation can be called, as {name}(x)")
+            raise Fault(at, f"an activation takes one argument, as in {name}(x)")
         arguments = self._name(syntax.Name(at, name), False), self.resolve(call.arguments[0])
         return Apply(at, FUNCTIONS[ACTIVATE], arguments, 0)
 

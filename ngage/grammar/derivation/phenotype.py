@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ngage.errors import NgageError
 from ngage.grammar.evaluation import split_call
 from ngage.grammar.family import Family
 from ngage.grammar.rules import Rule
@@ -15,6 +16,8 @@ from ngage.grammar.trees import Tree
 from ngage.network import Floats, Network, Topology
 from ngage.network.simplification import simplify
 from ngage.network.weights import draw_weights
+
+_DRAWS = 200
 
 WeightIds = dict[tuple[int, ...], dict[Hashable, int]]
 """Each weight's index, by what it is wherever its subtree moves: first the node that made it and
@@ -91,7 +94,14 @@ class Phenotype:
     def network(self, weights: Floats | np.random.Generator) -> Network:
         """The network with these weights, or with fresh ones. It records its derivation."""
         if isinstance(weights, np.random.Generator):
-            weights = draw_weights(self.topology.specs, weights)
+            drawn = (draw_weights(self.topology.specs, weights) for _ in range(_DRAWS))
+            finite = (one for one in drawn if np.isfinite(self.topology.completed(one)).all())
+            if (found := next(finite if self.topology.formulas else drawn, None)) is None:
+                raise NgageError(
+                    f"in {_DRAWS} draws, a weight that is computed always had no value; keep what "
+                    "is under a log, a root or a division away from 0"
+                )
+            return self.network(found)
         return Network(self.topology, weights, {"derivation": self.record})
 
     @cached_property
