@@ -3,13 +3,15 @@
 import contextlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from ngage.errors import OutageError
+from ngage.errors import NgageError, OutageError
 
 DRAFTS = ".ngage-*.tmp"  # what a process that is killed while it writes may leave
+_MOST_INSPECTED = 2_000_000  # bytes
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -26,6 +28,23 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def check_replaceable(path: Path, earlier: re.Pattern[bytes], what: str, option: str) -> None:
+    """Raises `NgageError` unless the path is free, an empty file, or one that `earlier` matches."""
+    if not os.path.lexists(path):
+        return
+    if not os.path.isfile(path) or path.is_symlink():
+        raise NgageError(f"{path} is a folder, link or device; give {option} a file's name")
+    try:
+        with path.open("rb") as file:
+            opening = file.read(_MOST_INSPECTED)
+    except OSError as error:
+        raise NgageError(f"cannot write {path}: {error.strerror}") from None
+    if opening and not earlier.match(opening):
+        raise NgageError(
+            f"{path} exists and is no {what}; give {option} another name, or delete it first"
+        )
 
 
 def as_bytes(text: str) -> bytes:

@@ -2,8 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+_FORMULA = re.compile(r"(?![+-]?[\d.,]+$)[=+\-@\t\r]")
+
+
+def inert(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:

@@ -2,18 +2,16 @@
 
 import csv
 import functools
-import re
 import sys
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import ngage
+from ngage.analysis.tabulation import inert
 from ngage.cli import parameters as p
 from ngage.options import DataOptions
 from ngage.storage import to_json
-
-_FORMULA = re.compile(r"(?![+-]?[\d.,]+$)[=+\-@\t\r]")
 
 
 @p.taking(DataOptions, only=["target"])
@@ -47,15 +45,15 @@ def predict(
     for note in prediction.notes:
         print(f"Note: {note}", file=sys.stderr)
     outputs = prediction.outputs
-    inert = functools.cache(_inert)
+    cached = functools.cache(inert)
     if isinstance(outputs[0], str):
-        outputs = list(map(inert, outputs))
+        outputs = list(map(cached, outputs))
     elif isinstance(outputs[0], dict):
         outputs = [list(row.values()) for row in outputs]
     elif isinstance(outputs[0], list) and any(isinstance(cell, str) for cell in outputs[0]):
-        outputs = [[inert(c) if isinstance(c, str) else c for c in row] for row in outputs]
+        outputs = [[cached(c) if isinstance(c, str) else c for c in row] for row in outputs]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_inert, prediction.names))
+    writer.writerow(map(inert, prediction.names))
     writer.writerows(outputs if isinstance(outputs[0], list) else zip(outputs))
 
 
@@ -71,8 +69,3 @@ def export(
     """Write a network for use without ngage: as ONNX, a Python file or DOT."""
     path = ngage.export(network, to=to, out=out)
     print(to_json({"export": str(path)}) if as_json else f"Exported to {path}")
-
-
-def _inert(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
