@@ -17,10 +17,12 @@ def first_of(entries: Sequence[str], most: int) -> list[str]:
     return [*entries[:most], *[f"  and {more:,} more, which --json lists"] * (more > 0)]
 
 
-def signed_sum(terms: Iterable[tuple[Any, str]], number: Callable[[Any], str]) -> str:
+def signed_sum(
+    terms: Iterable[tuple[Any, str]], number: Callable[[Any], str], times: str = " "
+) -> str:
     """`-2 x + y - 1`, from weights and names. A constant's name is empty."""
     text = ""
     for weight, name in terms:
         factor = "" if name and abs(weight) == 1 else number(abs(weight))
-        text += f" {'-' if weight < 0 else '+'} " + f"{factor} {name}".strip()
+        text += f" {'-' if weight < 0 else '+'} " + times.join(filter(None, (factor, name)))
     return "-" * text.startswith(" -") + text[3:] or "0"
