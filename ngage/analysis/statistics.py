@@ -1,5 +1,6 @@
 """Estimates from many runs, each with its 95% confidence interval."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -63,3 +64,13 @@ def student(values: Sequence[float]) -> Estimate:
         stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
     )
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def welch(first: Sequence[float], second: Sequence[float]) -> Estimate:
+    """The second mean less the first, with Welch's interval. Each needs two values."""
+    gain = float(np.mean(second) - np.mean(first))
+    if len(set(first)) == len(set(second)) == 1:
+        return Estimate(gain, gain, gain)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # one may be constant
+        low, high = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    return Estimate(gain, float(low), float(high))
