@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 from ngage.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from ngage.analysis.column_use import used_columns
     from ngage.analysis.dynamics import analyze, fixed_points
+    from ngage.analysis.formula import formula
     from ngage.api import assess, evolve, resume, sample, start, train
+    from ngage.comparing import compare
     from ngage.errors import NgageError
     from ngage.grammar import Grammar
     from ngage.network import Network
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
     from ngage.report import draw_dynamics, draw_network, write_report
     from ngage.reshaping import prune, rebuild, tree
     from ngage.runs import Interrupted, Result, Series, StoredRun
-    from ngage.runs.comparison import compare
 
 __all__ = [
     "Grammar",
@@ -34,6 +36,7 @@ __all__ = [
     "evolve",
     "export",
     "fixed_points",
+    "formula",
     "predict",
     "prune",
     "rebuild",
@@ -42,6 +45,7 @@ __all__ = [
     "start",
     "train",
     "tree",
+    "used_columns",
     "write_report",
 ]
 
@@ -55,7 +59,9 @@ _HOMES = {
     "draw_dynamics": "report",
     "draw_network": "report",
     "write_report": "report",
-    "compare": "runs.comparison",
+    "compare": "comparing",
+    "formula": "analysis.formula",
+    "used_columns": "analysis.column_use",
     "predict": "prediction",
     **dict.fromkeys(("prune", "rebuild", "tree"), "reshaping"),
     **dict.fromkeys(("assess", "evolve", "resume", "sample", "start", "train"), "api"),

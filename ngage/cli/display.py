@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ngage.analysis.column_use import describe_use
 from ngage.errors import counted
 from ngage.runs import Progress, Result, Series, TradeOff
 
@@ -58,6 +59,7 @@ def describe(result: Result | Series) -> str:
     why = "" if result.ending == "solved" else f" ({result.ending})"
     rows = [
         ("Network", str(result.network.topology)),
+        *_explanation(result),
         ("Fitness", _fitness(result.fitness)),
         ("Weights", f"by {result.optimizer}"),
         ("Tested", result.assessment.summary),
@@ -75,6 +77,7 @@ def _describe_series(series: Series) -> str:
     rows = [(name.capitalize(), text) for name, text in cells.items() if name != "runs"]
     rows += [
         ("Best run", f"{best.network.topology}; fitness {_fitness(best.fitness)}"),
+        *_explanation(best),
         ("Tested", best.assessment.summary),
         *(("Note", note) for note in (*best.notes, *series.notes)),
         ("Saved", str(series.path)),
@@ -85,6 +88,11 @@ def _describe_series(series: Series) -> str:
         f"{heading}: medians, with 95% intervals where there are runs enough",
         rows + _way_on(series),
     )
+
+
+def _explanation(result: Result) -> list[tuple[str, str]]:
+    rows = [] if result.uses is None else [("Uses", describe_use(result.network))]
+    return rows + ([("Formula", formula)] if (formula := result.formula) else [])
 
 
 def _way_on(result: Result | Series) -> list[tuple[str, str]]:

@@ -26,9 +26,15 @@ Destination = str | PathLike[str] | Inline
 
 @contextmanager
 def canvas(
-    destination: Destination, size: tuple[float, float], title: str | None = None
+    destination: Destination,
+    size: tuple[float, float],
+    title: str | None = None,
+    creator: str | None = None,
 ) -> Iterator[Figure]:
-    """A figure of `size` inches that is saved on leaving. Raises `NgageError` if it cannot be."""
+    """A figure of `size` inches that is saved on leaving. Raises `NgageError` if it cannot be.
+
+    `creator` goes into a file's metadata.
+    """
     with style.context([*PAGE_STYLE, _STYLE] if isinstance(destination, Inline) else _STYLE):
         figure = Figure(size, dpi=130, layout="constrained")
         if title:
@@ -37,10 +43,10 @@ def canvas(
         if isinstance(destination, Inline):
             destination.take(_rendered(figure, "svg"))
         else:
-            _save(figure, as_path(destination, "a file to draw to"))
+            _save(figure, as_path(destination, "a file to draw to"), creator)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def _save(figure: Figure, path: Path, creator: str | None) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         endings = ", ".join(f".{each}" for each in FORMATS)
@@ -50,16 +56,16 @@ def _save(figure: Figure, path: Path) -> None:
         if isinstance(artist, Collection):
             artist.set_urls([None])
     try:
-        path.write_bytes(_rendered(figure, kind))
+        path.write_bytes(_rendered(figure, kind, creator))
     except OSError as error:
         raise NgageError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _rendered(figure: Figure, kind: str) -> bytes:
+def _rendered(figure: Figure, kind: str, creator: str | None = None) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure.savefig(content, format=kind)
+        figure.savefig(content, format=kind, metadata={"Creator": creator} if creator else None)
     return content.getvalue()
 
 

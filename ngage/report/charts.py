@@ -18,7 +18,7 @@ Columns = Mapping[str, Floats]
 """Those of history.csv, by name."""
 
 _SIZE, _BROAD = (5.0, 3.0), (6.0, 2.7)  # inches
-_MOST_POINTS = 400  # along a chart; more would not show
+MOST_POINTS = 400  # along a chart; more would not show
 _BLUE, _ORANGE, _GREY = COLOURS[0], COLOURS[1], "#b5bcc4"
 _BANDS = ("#4e79a7", "#f2a65a", "#76b7b2", "#e1787a", "#b695c0", "#8cc07a", "#edd16b", "#9c755f")
 _MOST_LABELLED = 20  # classes
@@ -41,7 +41,7 @@ def progress(history: Columns, others: Sequence[Columns] = ()) -> tuple[Inline, 
                 axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
                 axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
             else:
-                _ignore_rounding(axes)
+                ignore_rounding(axes)
     return fitness, size
 
 
@@ -52,7 +52,7 @@ def front(points: Sequence[TradeOff]) -> Inline:
     with _chart(picture, "size", "fitness") as axes:
         axes.plot(sizes, fitnesses, "o-", color=_BLUE, drawstyle="steps-post", mfc="white")
         axes.plot(sizes[-1], fitnesses[-1], "o", color=_BLUE)
-        _ignore_rounding(axes)
+        ignore_rounding(axes)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return picture
 
@@ -126,7 +126,7 @@ def _chart(
         yield axes
 
 
-def _ignore_rounding(axes: Axes) -> None:
+def ignore_rounding(axes: Axes) -> None:
     """A gain in the ninth digit must not fill the chart."""
     low, high = axes.get_ylim()
     if (lack := 1e-4 * max(abs(low), abs(high)) - (high - low)) > 0:
@@ -137,7 +137,7 @@ def _curve(axes: Axes, history: Columns, column: str, colour: str) -> None:
     """Only the rows at which it changes matter, and of many close together, only the last."""
     spent, values = history["evaluations"], plottable(history[column])
     rows = np.union1d(np.flatnonzero(values[1:] != values[:-1]) + 1, [0, len(values) - 1])
-    bins = spent[rows] * _MOST_POINTS // max(1, spent[-1])
+    bins = spent[rows] * MOST_POINTS // max(1, spent[-1])
     rows = np.union1d(rows[np.append(bins[1:] != bins[:-1], True)], [0])
     axes.plot(spent[rows], values[rows], color=colour, lw=1.5, drawstyle="steps-post")
     axes.plot(spent[-1], values[-1], "o", color=colour, ms=4)
@@ -168,7 +168,7 @@ def _stack(
     axes: Axes, generations: Floats, series: Columns, colours: dict[str, str], ticks: int = 8
 ) -> None:
     """Bands, one on another. In a long run, each step is the mean of several generations."""
-    starts = np.arange(0, len(generations), -(-len(generations) // _MOST_POINTS))
+    starts = np.arange(0, len(generations), -(-len(generations) // MOST_POINTS))
     counts = np.diff(starts, append=len(generations))
     edges = np.append(generations[starts], generations[-1] + 1) - 0.5
     bands = {colour: series[name] for name, colour in colours.items() if name in series}
@@ -201,6 +201,11 @@ def _scatter(axes: Axes, predictions: Predictions) -> None:
     span = min(ends), max(ends)
     axes.plot(span, span, color="0.6", lw=0.8, zorder=0)
     axes.set(xlim=span, ylim=span, aspect="equal")
+    # In the target's own figures: a price of 1200000 is not 1.2 with a 1e6 in the corner.
+    axes.ticklabel_format(scilimits=(-5, 10))
+    axes.locator_params(nbins=5)
+    if max(map(len, axes.xaxis.get_major_formatter().format_ticks([*axes.get_xticks()]))) > 7:
+        axes.tick_params("x", labelrotation=90)
 
 
 def _confusion(axes: Axes, predictions: Predictions) -> None:

@@ -1,57 +1,60 @@
-"""A run's folder as one HTML page."""
+"""A run's folder as one HTML page, or several side by side."""
 
 import math
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ngage.errors import NgageError, as_path
 from ngage.network import Network
 from ngage.options import RunOptions, checked
 from ngage.report import charts
 from ngage.report.charts import fit
+from ngage.report.curves import draw_curves, has_curves
 from ngage.report.exhibits import Subject, exhibits_of
+from ngage.report.inline import Inline
 from ngage.report.modules import network_view
 from ngage.report.rendering import render
 from ngage.runs import Result, StoredRun
-from ngage.runs.comparison import summary_of
+from ngage.runs.comparison import Comparison, ended_results
 from ngage.runs.plan import task_options
-from ngage.storage import write_atomically
+from ngage.runs.summary import Summary
+from ngage.storage import check_replaceable, write_atomically
 
-FILE_NAME = "report.html"
-_MARK = b'<meta name="generator" content="ngage">'
+FILE_NAME, COMPARISON = "report.html", "comparison.html"
+_EARLIER = re.compile(rb'.{0,2000}<meta name="generator" content="ngage">', re.DOTALL)
 _MOST_FITS = 8  # targets that get a picture
-_OPENING = 2_000  # bytes, among which a page has its mark
+
+File = str | os.PathLike[str]
 
 
-def write_report(folder: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
-    """Write the page of a run's folder, by default into that folder, and give its path.
+def write_report(folder: File | Sequence[File], out: File | None = None) -> Path:
+    """Write the page of a run's folder, or one that compares a list of folders, and give its path.
 
-    It reads nothing but the folder, and runs no user's code. Only an earlier page, or an empty
+    By default that is report.html in the one folder, or comparison.html in the current one. It
+    reads nothing but the folders, and runs no user's code. Only an earlier page, or an empty
     file, is ever replaced. Raises `NgageError`.
     """
-    whole = StoredRun.open(folder)
-    whole.check_is_search("reported")
-    path = whole.path / FILE_NAME if out is None else as_path(out, "a file for --out")
-    _check_replaceable(path)
-    write_atomically(path, _page(whole))
+    several = isinstance(folder, Sequence) and not isinstance(folder, str | bytes)
+    runs = [StoredRun.open(each) for each in cast(Sequence[File], folder if several else [folder])]
+    if not runs:
+        raise NgageError("name at least one run's folder to report")
+    for run in runs:
+        run.check_is_search("reported")
+    usual = runs[0].path / FILE_NAME if len(runs) == 1 else Path(COMPARISON)
+    path = usual if out is None else as_path(out, "a file for --out")
+    check_replaceable(path, _EARLIER, "page of ngage's", "--out")
+    write_atomically(path, _page(runs[0]) if len(runs) == 1 else _comparing_page(runs))
     return path
 
 
-def _check_replaceable(path: Path) -> None:
-    if not os.path.lexists(path):
-        return
-    if not os.path.isfile(path):
-        raise NgageError(f"{path} is a folder, link or device; give --out a file's name")
-    try:
-        with path.open("rb") as file:
-            opening = file.read(_OPENING)
-    except OSError as error:
-        raise NgageError(f"cannot write {path}: {error.strerror}") from None
-    if opening and _MARK not in opening:
-        raise NgageError(
-            f"{path} exists and is no page of ngage's; give --out another name, or delete it first"
-        )
+def _comparing_page(runs: list[StoredRun]) -> str:
+    comparison, curves = Comparison.of([run.path for run in runs]), None
+    if has_curves(comparison):
+        draw_curves(comparison, curves := Inline("Each folder's best fitness, by evaluations"))
+    return render("comparison.html", comparison=comparison, curves=curves)
 
 
 def _page(whole: StoredRun) -> str:
@@ -60,7 +63,7 @@ def _page(whole: StoredRun) -> str:
     parts: dict[str, Any] = {"name": whole.path.resolve().name, "command": whole.command}
     parts |= {"run": run, "result": result, "sources": run.grammar}
     if whole.runs:
-        parts |= {"members": members, "series": summary_of(whole)}
+        parts |= {"members": members, "series": Summary.of(ended_results(whole))}
     if run.history:
         history = run.history.columns
         others = [one.history.columns for one in whole.runs if one is not run and one.history]

@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from ngage.analysis.column_use import describe_use
 from ngage.analysis.text import listed
 from ngage.errors import counted
 
@@ -22,6 +23,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"number": _number, "listed": listed, "counted": counted}
+_TEMPLATES.filters["describe_use"] = describe_use
 _TEMPLATES.filters["file_name"] = lambda path: PurePath(path).name
 
 

@@ -5,6 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ngage.analysis.column_use import used_columns
+from ngage.analysis.formula import formula
 from ngage.network import Network
 from ngage.notebook import ShownInNotebooks
 from ngage.optimizers.individual import sort_key
@@ -83,6 +85,16 @@ class Result(Progress, ShownInNotebooks):
     front: tuple[TradeOff, ...] = field(repr=False)  # from the smallest to the fittest
     history: History = field(repr=False)
 
+    @property
+    def uses(self) -> list[str] | None:
+        """The columns that the network uses, if it has learned from a table."""
+        return used_columns(self.network) if "table" in self.network.extras else None
+
+    @property
+    def formula(self) -> str | None:
+        """A table's network as text, if it is small and feed-forward."""
+        return formula(self.network) if "table" in self.network.extras else None
+
     def measures(self) -> dict[str, float | None]:
         """The figures by which runs are compared."""
         return {
@@ -104,6 +116,8 @@ class Result(Progress, ShownInNotebooks):
             "ending": self.ending.value,
             "optimizer": self.optimizer,
             **self.assessment.to_dict(),
+            "uses": self.uses,
+            "formula": self.formula,
             "front": [point.to_dict() for point in self.front],
             "invalid": self.invalid,
             "notes": list(self.notes),

@@ -76,7 +76,8 @@ def test_compare_shows_what_differs(capsys):
     command(capsys, "evolve", *common, "--task", "xor", "--sigma", 2, "--out", "b")
     command(capsys, "evolve", *common, "--task", "parity3", "--out", "c")
     found = json.loads(command(capsys, "compare", "a", "b", "--json")[1])
-    assert (found["differences"], found["notes"]) == (["runs", "sigma"], [])
+    assert (found["differences"], found["tests"]) == (["runs", "sigma"], [])
+    assert found["notes"] == ["b against a: no test, which needs 6 runs in each; use --runs"]
     assert [folder["runs"] for folder in found["folders"]] == [2, 1]
     fitness = json.loads(Path("b/run.json").read_text())["result"]["fitness"]
     assert found["folders"][1]["medians"]["fitness"]["value"] == fitness
