@@ -7,9 +7,11 @@ import numpy as np
 from scipy import stats
 
 from ngage.analysis.statistics import Estimate, student, welch
+from ngage.network import Floats
 
 PAIRED, UNPAIRED = "Wilcoxon", "Mann-Whitney"
 FEWEST_RUNS = 6  # with fewer pairs, no outcome has a p below 0.05
+_MOST_PERMUTED = 13  # pairs, all of whose signs scipy tries
 
 
 class Difference(NamedTuple):
@@ -28,8 +30,18 @@ def paired(first: Sequence[float], second: Sequence[float]) -> Difference:
     # Equal pairs keep their ranks here, so that one gain among many draws is a small effect.
     ranks = stats.rankdata(abs(gains))
     effect = float(np.sign(gains) @ ranks / ranks.sum())
-    p = stats.wilcoxon(gains[gains != 0]).pvalue if np.count_nonzero(gains) > 1 else 1.0
-    return Difference(PAIRED, student(gains.tolist()), effect, float(p))
+    return Difference(PAIRED, student(gains.tolist()), effect, _signed_rank_p(gains[gains != 0]))
+
+
+def _signed_rank_p(gains: Floats) -> float:
+    if len(gains) < 2:
+        return 1.0
+    if len(gains) > _MOST_PERMUTED:
+        return float(stats.wilcoxon(gains).pvalue)
+    # What `wilcoxon` does with ties, but it ranks each permutation anew, which takes a second.
+    signed = np.sign(gains) * stats.rankdata(abs(gains))
+    every = stats.permutation_test((signed,), np.sum, permutation_type="samples")
+    return float(every.pvalue)
 
 
 def unpaired(first: Sequence[float], second: Sequence[float]) -> Difference:
