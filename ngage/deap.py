@@ -14,12 +14,13 @@ from deap import base
 from ngage.errors import NgageError, suggestion
 from ngage.grammar import Grammar, Tree
 from ngage.network import Network
+from ngage.optimizers.algorithm import Settings
 from ngage.optimizers.individual import Individual as Trained
 from ngage.option_kinds import check_whole
 from ngage.options import DATA, GRAMMAR, WEIGHTS, EvolveOptions, checked, declared
 from ngage.runs.plan import Plan
 from ngage.search.breeding import Member
-from ngage.search.topologies import PROTECTED_ROUNDS, TopologySearch
+from ngage.search.topologies import TopologySearch
 from ngage.search.workers import Threads
 from ngage.tasks.protocol import Cost
 
@@ -103,7 +104,7 @@ class Genetics:
 
     def individual(self) -> Individual:
         """A random valid network of the grammar."""
-        phenotype, trained, _ = self._breeder.newcomer(_stream())
+        phenotype, trained, *_ = self._breeder.newcomer(_stream())
         network = self.task.finish(trained.network)
         return Individual(phenotype.tree, network, trained, self._fitness())
 
@@ -116,7 +117,9 @@ class Genetics:
         """Regrow, insert or hoist a subtree, or change a gene, in place."""
         return (self._become(individual, self._child_of(individual)),)
 
-    def evaluate(self, individual: Individual, spells: int = PROTECTED_ROUNDS) -> tuple[float, ...]:
+    def evaluate(
+        self, individual: Individual, spells: int = Settings.trial_rounds
+    ) -> tuple[float, ...]:
         """The individual trains its weights for so many rounds, and keeps them.
 
         Gives its fitness, and for a fitness class of two objectives its size too.

@@ -127,9 +127,9 @@ def weight_names(
         named = max([target, *(n for n, _ in term)]) < len(neurons)
         if named and own is not None and topology.specs[own].kind is not WeightKind.FIXED:
             sources = tuple(sorted([(neurons[neuron], delay) for neuron, delay in term], key=repr))
-            seen[name := WeightName(neurons[target], sources)] += 1
+            seen[ends := WeightName(neurons[target], sources)] += 1
             # Where a relay was, two connections may have the same ends.
-            primed = name.of._replace(name=name.of.name + "'" * (seen[name] - 1))
+            primed = ends.of._replace(name=ends.of.name + "'" * (seen[ends] - 1))
             yield WeightName(primed, sources), own
 
 

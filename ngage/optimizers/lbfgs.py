@@ -139,4 +139,4 @@ def _rows_in_lanes(examples: Examples, has_delays: bool, state: State) -> np.nda
     firsts = np.full(math.ceil(blocks / joined) * joined * WIDE, -length)
     firsts[: len(starts)] = starts
     rows = firsts.reshape(-1, joined, 1, WIDE) + np.arange(length)[:, np.newaxis]
-    return np.maximum(rows, -1).reshape(len(rows), -1, WIDE)
+    return np.asarray(np.maximum(rows, -1).reshape(len(rows), -1, WIDE))

@@ -42,7 +42,7 @@ def find_selection(given: Any) -> Selection:
         if given not in BUILT_IN:
             raise NgageError(f"unknown selection '{given:.60}'{suggestion(given, BUILT_IN)}")
         return BUILT_IN[given]
-    function = find_object(given, "selection") if isinstance(given, str) else given
+    function: Any = find_object(given, "selection") if isinstance(given, str) else given
     culprit = f"the selection {getattr(function, '__name__', type(function).__name__)}"
 
     def checked(candidates: Sequence[Candidate], count: int, rng: np.random.Generator) -> list[int]:

@@ -5,10 +5,11 @@ import pytest
 
 from cfl.tasks.stream import ZerosOnes
 from ngage.grammar import Sampler
+from ngage.optimizers.algorithm import Settings
 from ngage.optimizers.driver import Driver
 from ngage.optimizers.gaussian import GaussianEA
 from ngage.options import EvolveOptions, checked
-from ngage.search.topologies import PROTECTED_ROUNDS, TopologySearch
+from ngage.search.topologies import TopologySearch
 from ngage.search.workers import Threads
 from ngage.tasks import find_task
 from tests.support import driver_of, load
@@ -47,7 +48,7 @@ def test_the_young_are_protected_and_the_old_are_not():
         assert len(now) == 12
         before = now
     assert len(replaced) > 12
-    assert min(replaced) == PROTECTED_ROUNDS
+    assert min(replaced) == Settings.trial_rounds
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_nsga2_keeps_the_small_where_fitness_alone_loses_them():
     smallest = {}
     for selection in ("fitness", "nsga2"):
         *_, search = generations(Scored(lambda size: size / 100), 30, selection=selection)
-        grown = [one for one in search.individuals if one.age > PROTECTED_ROUNDS]
+        grown = [one for one in search.individuals if one.age > Settings.trial_rounds]
         smallest[selection] = min(len(one.network.topology.neurons) for one in grown)
     assert smallest["nsga2"] == 3 < smallest["fitness"]
 
