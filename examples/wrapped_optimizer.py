@@ -41,6 +41,6 @@ class PyCma:
 
 
 if __name__ == "__main__":
-    result = ngage.evolve("layered", "xor", optimizer=PyCma(), seed=1, population=4)
+    result = ngage.evolve("layered", "xor", optimizer=PyCma(), seed=1, population=4, generations=2)
     print(f"{result.network.topology}: {result.assessment.summary}")
     assert result.solved

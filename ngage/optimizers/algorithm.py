@@ -42,7 +42,7 @@ class Settings:
     # For a search among trees that are trained so.
     trial_rounds: int = 3  # of training, before a tree is judged
     selection: str = "fitness"
-    growing: bool = False  # most children add to a parent, start as it ended, and are new
+    growing: bool = False  # see docs/reference/search.md
 
 
 class State(NamedTuple):

@@ -70,7 +70,8 @@ class Lbfgs(Algorithm):
         point = arrays["vector"][searched].astype(np.float64)
         loss, done, converged = minimise(objective, point, most)
         arrays["vector"][searched] = point
-        state.levels[:], state.flat[:] = -loss, self.settings.restart_after if converged else 0
+        state.levels[:] = np.maximum(state.levels, -loss)
+        state.flat[:] = converged  # which is stagnation enough for a restart
         if -loss > arrays["score"]:
             arrays["best"], arrays["score"] = arrays["vector"].copy(), np.array(-loss)
         return Generations(

@@ -250,7 +250,7 @@ class TopologySearch(Search):
 
     def _rests(self, member: Member) -> bool:
         """The longer its training has gained nothing, the more seldom it gets another round."""
-        flat = member.flat_rounds - self.driver.settings.trial_rounds + 1
+        flat = member.flat_rounds * self.driver.settings.growing
         return flat > 0 and bool(self.generation % 2 ** min(flat + 1, _LONGEST_REST))
 
     def _is_grown(self, member: Member) -> bool:

@@ -14,6 +14,7 @@ from ngage.network.table_encoding import Column
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.baselines import Baselines
 from ngage.tasks.examples import Examples
+from ngage.tasks.generalisation import Losses, log_likelihood
 from ngage.tasks.protocol import Task
 from ngage.tasks.row_scores import assess_outputs
 from ngage.tasks.rows import Rows
@@ -24,13 +25,8 @@ if TYPE_CHECKING:
 
 MOST_DENSE = 4_000_000  # inputs of all rows that are held at once
 _MOST_SCORED = 2_048  # rows of training that an optimiser's own estimate looks at
-_LEAST_ERROR = 1e-8
-_PRICE, _PRICE_FOR_CLASSES = 4.0, 0.5  # of a trainable weight, in nats over all the rows
-_PRICE_OF_SIZE = 3.0  # likewise, of the log of their number
-_HIGHEST_LOAD = 0.5  # weights for each target; more cost no more, and the validation rows decide
 _DECAY = 2.0  # the precision of a Gaussian prior on each connection
-# The two count as if there were at least so many rows, or a small table would get a constant.
-_FEWEST_PRICED, _FEWEST_DECAYED = 20, 400
+_FEWEST_DECAYED = 400  # rows that it counts against, or a small table would get a constant
 _WINDOW = 64  # steps of a sequence in one episode
 
 
@@ -131,34 +127,19 @@ class Supervised(Task):
         )
 
     def score(self, network: Network) -> float:
-        """An estimate of the log-likelihood of a new row, less a price on weights.
-
-        A long search finds networks that suit a few validation rows by luck. So the training rows
-        count too, the more the fewer weights there are to fit them. A sequence must predict its
-        future, and is judged by that alone.
-        """
+        """A sequence must predict its future, so its training rows do not count."""
         if self.training == self.validation:
             raise NgageError(
                 f"the task {self.name} has no validation rows, so it needs a score of its own"
             )
-        weights = network.weights[list(network.topology.trainable)]
-        load = len(weights) / (self.training * self.outputs)
         first = self.training if self.sequence else max(0, self.training - _MOST_SCORED)
         part = slice(first, self.validation)
-        counts = np.where(np.arange(first, self.validation) < self.training, max(0, 1 - load), 1)
-        counts[np.isnan(self.rows.targets[part, 0])] = 0
+        known = np.split(~np.isnan(self.rows.targets[part, 0]), [self.training - first])
         with np.errstate(all="ignore"):
             losses = self.losses(self.predict(network, part), self.rows.targets[part])
-            loss = np.average(losses[counts > 0], weights=counts[counts > 0])
-            nats = loss if self.classes else np.log(loss + _LEAST_ERROR) / 2
-            fitted = self.training * min(load, _HIGHEST_LOAD)
-            if self.classes:  # where rows can be told apart, the weights' size is what overfits
-                price = _PRICE_FOR_CLASSES * fitted + np.square(weights).sum()
-            else:
-                price = _PRICE * fitted
-        price = 0 if self.sequence else price / self.validation
-        price += _PRICE_OF_SIZE * math.log1p(len(weights)) / max(counts.sum(), _FEWEST_PRICED)
-        return -float(nats + price)
+            fitted, unseen = np.split(losses, [self.training - first])
+            parts = Losses(fitted[known[0]], unseen[known[1]], self.training)
+            return log_likelihood(network, parts, self.classes)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         if self.validation == len(self.rows.inputs):

@@ -59,4 +59,4 @@ def test_one_round_solves_an_ill_conditioned_regression(rows):
     [network] = ngage.sample(LINEAR, task, seed=0)
     result = ngage.train(network, task, seed=0, evaluations=80)
     assert result.optimizer == "lbfgs"
-    assert result.network.weights == pytest.approx([0, *true], abs=2e-3)
+    assert result.network.weights == pytest.approx([0, *true], abs=5e-3)

@@ -202,7 +202,7 @@ def test_a_budget_in_steps_below_one_generation_of_a_slow_task_is_refused():
 
 @pytest.mark.parametrize(
     ("choices", "optimizer"),
-    [("tanh, step", "gaussian"), ("step, tanh", "gaussian"), ("tanh, relu", "bptt")],
+    [("tanh, step", "gaussian"), ("step, tanh", "gaussian"), ("tanh, relu", "lbfgs")],
 )
 def test_the_default_optimizer_can_train_all_that_the_grammar_offers(choices, optimizer, data):
     rule = f"B -> f:choice({choices}) {{ let n = neurons(1, f); inputs = n; outputs = n }}"
