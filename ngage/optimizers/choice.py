@@ -38,7 +38,7 @@ def make_driver(
     """`samples` are networks like those that it will meet, and `vectors` the user's population."""
     chosen = options["optimizer"]
     own = {name: value for name, value in options.items() if value and name in _TAKERS}
-    name, kind = _find(_automatic(task, own, samples) if chosen == _AUTO else chosen)
+    name, kind = _find(_automatic(task, own, samples, vectors) if chosen == _AUTO else chosen)
     for option in (option for option in own if name not in _TAKERS[option]):
         takers = " or ".join(_TAKERS[option])
         raise NgageError(f"{flag(option)} is an option of --optimizer {takers}, not of {name}")
@@ -67,9 +67,12 @@ def name_of(optimizer: Any) -> str:
     return _SYNONYMS.get(optimizer, optimizer) if isinstance(optimizer, str) else name
 
 
-def _automatic(task: Task, own: Collection[str], samples: Iterable[Network]) -> str:
+def _automatic(
+    task: Task, own: Collection[str], samples: Iterable[Network], vectors: int | None
+) -> str:
     """The table's choice, unless an optimiser's own options or the networks call for another."""
     usual: str = defaults_for(task, properties_of(task))["optimizer"]
+    usual = "bptt" if usual == "lbfgs" and (vectors or 1) > 1 else usual  # it has one vector
     if own:
         fitting = (each for each in (usual, *BUILT_IN) if all(each in _TAKERS[o] for o in own))
         return next(fitting, usual)

@@ -49,8 +49,10 @@ class Lbfgs(Algorithm):
 
     def restart(self, state: State, stale: Mask) -> None:
         topology, rng = self.network.topology, generator_from(state.stream)
-        neuron = rng.integers(len(topology.inputs), len(topology.neurons))
-        touched = [topology.neurons[neuron].bias]
+        neuron = rng.integers(
+            min(len(topology.inputs), len(topology.neurons) - 1), len(topology.neurons)
+        )
+        touched = [topology.neurons[neuron].bias] * bool(topology.neurons[neuron].activation)
         touched += [one.weight for one in topology.connections if one.target == neuron]
         kept = state.arrays["inherited"].copy()
         kept[touched + topology.weights_behind(touched)] = False
@@ -107,7 +109,7 @@ def _objective_for(topology: Topology, examples: Examples, state: State) -> Obje
         {n for one in topology.connections for n, _ in one.sources}.union(topology.outputs)
     )
     columns = [row for row in program.rows[read].tolist() if row < program.inputs]
-    frames[:, :, columns] = examples.inputs[:, columns][rows].swapaxes(2, 3)
+    frames[:, :, columns] = examples.inputs[rows][..., columns].swapaxes(2, 3)
     targets = np.where(rows[..., np.newaxis] < 0, np.nan, examples.targets[rows]).swapaxes(2, 3)
     decays = np.zeros(len(real))
     decays[[weight for _, _, weight in topology.connections]] = examples.decay

@@ -53,9 +53,10 @@ def _refit(
     state = refitter.start(network, np.ones(len(network.weights), bool), rng).state
     for _ in range(_REFIT_ROUNDS):
         best = refitter.run(state, network, driver.settings.generations, halt).best
+        champion = champion.considering(widen(network, best), driver.task)
         if halt():
             break
-    return champion.considering(widen(network, best), driver.task)
+    return champion
 
 
 def _or_unconfirmed(chosen: Individual, leader: Individual, task: Task) -> Champion:

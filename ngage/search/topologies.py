@@ -277,7 +277,7 @@ class TopologySearch(Search):
         shares[[at for at in range(len(members)) if at in resting]] = 0
         wanted = np.ceil(self.driver.settings.generations * shares).cumsum()
         affordable = evaluations / self.driver.settings.population
-        granted = np.floor(wanted * min(affordable, wanted[-1]) / wanted[-1])
+        granted = np.floor(wanted * min(affordable, wanted[-1]) / max(1, wanted[-1]))
         return [int(each) for each in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])
 
     def _train(

@@ -105,3 +105,16 @@ def test_your_own_selection_is_heeded_and_resumed(as_object):
 def test_a_faulty_selection_is_named(selection, cause):
     with pytest.raises(NgageError, match=cause):
         ngage.evolve("sparse", TASK, selection=selection, seed=1, generations=3)
+
+
+def test_a_generation_may_be_halted_while_every_tree_rests():
+    with ngage.start("sparse", TASK, seed=1) as run:
+        run.step()
+        search = run._search
+        search.population = [one._replace(flat_rounds=5) for one in search.population]
+        assert search.advance(1, 1e9, lambda: True).effort.evaluations == 0
+
+
+def test_a_population_of_weight_vectors_chooses_backpropagation():
+    [network] = ngage.sample("backprop", TASK, seed=0)
+    assert ngage.train(network, TASK, population=4, generations=1).optimizer == "bptt"
