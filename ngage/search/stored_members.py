@@ -1,0 +1,47 @@
+"""A member of the population, as a checkpoint holds it."""
+
+from typing import Any
+
+import numpy as np
+
+from ngage.designs.building import Built
+from ngage.grammar import Phenotype
+from ngage.grammar.derivation.extraction import as_first_released
+from ngage.grammar.derivation.stored_trees import read_tree
+from ngage.network import Network
+from ngage.optimizers import stored_state
+from ngage.search.adaptation import Choice
+from ngage.search.breeding import Breeder, Member
+from ngage.search.inheritance import inherit
+
+
+def pack(member: Member) -> dict[str, Any]:
+    phenotype, individual, choice, flat_rounds = member
+    own = {"tree": phenotype.tree, "choice": choice, "flat_rounds": flat_rounds}
+    return own | stored_state.pack(individual)
+
+
+def unpack(packed: dict[str, Any], breeder: Breeder) -> Member:
+    """Damage raises `ValueError`, `TypeError` or `LookupError`."""
+    phenotype = breeder.sampler.build(read_tree(breeder.sampler.family, packed["tree"]))
+    if phenotype is None:
+        raise ValueError("it holds a tree that makes no network")
+    if "spells" in packed:  # of version 2
+        whole = as_first_released(phenotype.family, phenotype.tree)
+        if whole.topology != phenotype.topology:
+            return _carried_over(whole, whole.network(packed["weights"]), phenotype, breeder)
+    individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), breeder.driver)
+    choice = Choice(*map(str, packed["choice"])) if packed["choice"] else None
+    return Member(phenotype, individual, choice, int(packed.get("flat_rounds", 0)))
+
+
+def _carried_over(
+    whole: Phenotype, network: Network, phenotype: Phenotype, breeder: Breeder
+) -> Member:
+    """Its weights stay, but its optimiser's state was for another topology."""
+    rng, same = np.random.default_rng(0), [(0, at) for at in range(len(whole.tree))]
+    weights, known = inherit(phenotype, same, [(whole, network.weights)], rng)
+    for index, value in phenotype.tuned_genes.items():
+        weights[index], known[index] = value, True
+    member = breeder.given(Built(phenotype, weights, known, adapted=False), rng)
+    return member._replace(individual=member.individual.rescored(breeder.driver.task))
