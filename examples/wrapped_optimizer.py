@@ -41,6 +41,7 @@ class PyCma:
 
 
 if __name__ == "__main__":
-    result = ngage.evolve("layered", "xor", optimizer=PyCma(), seed=1, population=4, generations=2)
+    options = {"seed": 1, "population": 4, "stop_when": lambda progress: progress.solved}
+    result = ngage.evolve("layered", "xor", optimizer=PyCma(), **options)
     print(f"{result.network.topology}: {result.assessment.summary}")
     assert result.solved

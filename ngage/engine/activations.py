@@ -9,11 +9,14 @@ from ngage.network import Activation
 
 # A code is a place in `Activation`. One that is missing here fails the import.
 LINEAR, LOGISTIC, TANH, RELU, STEP, FLOOR, CLAMP, SINE, GAUSSIAN, ABS = range(len(Activation))
+# Their slopes need the sum. Each neuron of these is a tile, so their code is compiled only once.
+ALONE = (SINE, GAUSSIAN, ABS)
 CODES = {activation: code for code, activation in enumerate(Activation)}
 
 
 @inlined
 def activate(code: int, x: Vector) -> Vector:
+    """For those that are ALONE it gives x, and `activate_alone` must follow."""
     if code == LOGISTIC:
         scale, c, r = exp_parts(x)
         odds = scale * (c + r)
@@ -33,22 +36,19 @@ def activate(code: int, x: Vector) -> Vector:
         return floor(x)
     if code == CLAMP:
         return between(x, 0.0, 1.0)
+    return x
+
+
+@inlined
+def activate_alone(code: int, x: Vector) -> Vector:
     if code == SINE:
         return sine(x)
-    if code == GAUSSIAN:
-        return exp(0.0 - x * x)
-    return absolute(x)
+    return exp(0.0 - x * x) if code == GAUSSIAN else absolute(x)
 
 
 @inlined
-def needs_sum(code: int) -> bool:
-    """Whether its value alone does not tell its slope."""
-    return code in (SINE, GAUSSIAN, ABS)
-
-
-@inlined
-def slope(code: int, x: Vector, y: Vector) -> Vector:
-    """An activation's derivative at x, where its value is y. Only with `needs_sum` is x given."""
+def slope(code: int, y: Vector) -> Vector:
+    """An activation's derivative at the point where its value is y; for those ALONE, 1."""
     if code == LOGISTIC:
         return y * (1.0 - y)
     if code == TANH:
@@ -60,13 +60,16 @@ def slope(code: int, x: Vector, y: Vector) -> Vector:
         return where(y > 0.0, one, 0.0)
     if code == CLAMP:
         return where(y * (1.0 - y) > 0.0, one, 0.0)
+    return filled(y, 0.0) if code in (STEP, FLOOR) else one
+
+
+@inlined
+def slope_alone(code: int, x: Vector, y: Vector) -> Vector:
     if code == SINE:
         return sine(x + math.pi / 2)
     if code == GAUSSIAN:
         return x * y * -2.0
-    if code == ABS:
-        return where(x < 0.0, -1.0, where(x > 0.0, one, 0.0))
-    return filled(y, 0.0)
+    return where(x < 0.0, -1.0, where(x > 0.0, filled(y, 1.0), 0.0))
 
 
 @inlined

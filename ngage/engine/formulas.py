@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.engine.activations import CODES, activate, slope
+from ngage.engine.activations import ALONE, CODES, activate, activate_alone, slope, slope_alone
 from ngage.engine.elementary import exp, log
 from ngage.engine.jit import inlined, kernel
 from ngage.engine.memory import aligned_zeros
@@ -81,7 +81,7 @@ def _result(code: int, a: Vector, b: Vector, c: Vector) -> Vector:
         return where(a > 0.0, log(a), where(a <= -1e-45, filled(a, math.nan), a - math.inf))
     if code == _REFLECT:
         return c - absolute(_folded(a, b, c)) * (c - b)
-    return activate(code, a)
+    return activate_alone(code, a) if code in ALONE else activate(code, a)
 
 
 @inlined
@@ -102,7 +102,7 @@ def _slopes(code: int, y: Vector, a: Vector, b: Vector, c: Vector) -> tuple[Vect
         return one / a, zero
     if code == _REFLECT:
         return where(_folded(a, b, c) < 0.0, one, -1.0), zero
-    return slope(code, a, y), zero
+    return slope_alone(code, a, y) if code in ALONE else slope(code, y), zero
 
 
 @kernel()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ngage.engine.activations import activate
+from ngage.engine.activations import ALONE, activate, activate_alone
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
     ACTIVATION,
@@ -32,7 +32,7 @@ def product(offsets: Indices, start: int, now: Rows) -> Vector:
 
 
 @inlined
-def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
+def weighted_sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
     total = weights[0]
     weight = 1
     for at in range(np.uint64(tile[PLAIN]), np.uint64(tile[PRODUCTS])):
@@ -47,15 +47,12 @@ def _sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
 
 
 @inlined
-def weighted_sum(tile: Indices, offsets: Indices, weights: Rows, now: Rows) -> Vector:
-    if tile[ONE_TO_ONE]:
-        return _sum(tile, offsets, weights, as_windows(now, weights))
-    return _sum(tile, offsets, weights, now)
-
-
-@inlined
 def _fire(tile: Indices, offsets: Indices, weights: Rows, now: Rows, target: Rows) -> None:
-    target[0] = activate(tile[ACTIVATION], weighted_sum(tile, offsets, weights, now))
+    if tile[ONE_TO_ONE]:
+        total = weighted_sum(tile, offsets, weights, as_windows(now, weights))
+    else:
+        total = weighted_sum(tile, offsets, weights, now)
+    target[0] = activate(tile[ACTIVATION], total)
 
 
 @inlined
@@ -66,6 +63,8 @@ def advance(program: Program, weights: Rows, now: Rows) -> None:
         own_weights, target = skip(weights, tile[WEIGHTS]), skip(now, tile[ROW])
         if tile[SIZE] == 1:
             _fire(tile, program.offsets, own_weights, now, target)
+            if tile[ACTIVATION] in ALONE:
+                target[0] = activate_alone(tile[ACTIVATION], target[0])
         elif is_large_tile(now, tile[SIZE]):
             _fire(tile, program.offsets, as_large_tiles(own_weights), now, as_large_tiles(target))
         else:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.engine.activations import CODES, LOGISTIC, STEP
+from ngage.engine.activations import ALONE, CODES, LOGISTIC, STEP
 from ngage.engine.per_topology import per_topology
 from ngage.engine.tiles import tile_sizes
 from ngage.network import Floats, Source, Term, Topology
@@ -94,7 +94,7 @@ def _lay_out(topology: Topology, lanes: int, decisions: bool) -> Program:
     offsets: list[int] = []
     used: list[int] = []
     for group in _join_one_to_one(groups):
-        for tile in _split(group.row, group.size, tile_sizes(lanes)):
+        for tile in _split(group.row, group.size, () if group.code in ALONE else tile_sizes(lanes)):
             one_to_one = group.one_to_one and len(tile) > 1
             if group.one_to_one or tile.start == group.row:
                 spans = _append_terms(offsets, group.terms, shift=tile.start - group.row)

@@ -7,7 +7,7 @@ The gradient is then a sum, over those frames, of adjoints times sources.
 
 import numpy as np
 
-from ngage.engine.activations import needs_sum, slope
+from ngage.engine.activations import ALONE, slope, slope_alone
 from ngage.engine.interpreter import product, weighted_sum
 from ngage.engine.jit import inlined
 from ngage.engine.program import (
@@ -68,9 +68,7 @@ def _backward_tile(
     program: Program, tile: Indices, weights: Rows, now: Rows, adjoints: Rows
 ) -> None:
     values, shares = as_windows(now, weights), as_windows(adjoints, weights)
-    code, value = tile[ACTIVATION], values[tile[ROW]]
-    total = weighted_sum(tile, program.offsets, weights, now) if needs_sum(code) else value
-    delta = shares[tile[ROW]] * slope(code, total, value)
+    delta = shares[tile[ROW]] * slope(tile[ACTIVATION], values[tile[ROW]])
     shares[tile[ROW]] = delta
     if tile[ONE_TO_ONE]:
         _propagate(tile, program.offsets, delta, weights, values, shares, np.uint64(0))
@@ -85,6 +83,9 @@ def backward(program: Program, weights: Rows, now: Rows, adjoints: Rows) -> None
         tile = program.tiles[len(program.tiles) - 1 - done]
         own = skip(weights, tile[WEIGHTS])
         if tile[SIZE] == 1:
+            if tile[ACTIVATION] in ALONE:
+                total = weighted_sum(tile, program.offsets, own, now)
+                adjoints[tile[ROW]] *= slope_alone(tile[ACTIVATION], total, now[tile[ROW]])
             _backward_tile(program, tile, own, now, adjoints)
         elif is_large_tile(now, tile[SIZE]):
             _backward_tile(program, tile, as_large_tiles(own), now, adjoints)

@@ -60,10 +60,10 @@ def test_shuffled_labels_score_no_more_than_chance(kind):
         labels = np.random.default_rng(seed).choice([*"uv"], 100)
         table = {n: np.tile(each[:100], copies) for n, each in (COLUMNS | {"y": labels}).items()}
         result = evolve(table, "modular", seed=seed, sequence=kind == "series", generations=2)
-        scores.append(result.assessment.held_out)
+        scores.append(result.assessment.held_out - result.assessment.baselines["majority class"])
         claims += "'majority class'" not in result.assessment.summary
         assert not result.solved
-    assert np.mean(scores) < 0.55  # chance, and two standard errors
+    assert np.mean(scores) < 0.02  # classes are split in proportion, so chance is over a half
     assert claims <= 1
 
 
