@@ -63,7 +63,8 @@ def test_shuffled_labels_score_no_more_than_chance(kind):
         scores.append(result.assessment.held_out - result.assessment.baselines["majority class"])
         claims += "'majority class'" not in result.assessment.summary
         assert not result.solved
-    assert np.mean(scores) < 0.02  # classes are split in proportion, so chance is over a half
+    # Classes are split in proportion, so chance is the majority's share, which is over a half.
+    assert np.mean(scores) <= 2 * np.std(scores) / len(scores) ** 0.5
     assert claims <= 1
 
 
