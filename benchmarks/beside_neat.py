@@ -1,4 +1,4 @@
-"""ngage, with its defaults, beside neat-python: the time to solve four tasks on one core.
+"""ngage, with its defaults, beside neat-python: the time to solve three tasks on one core.
 
 python benchmarks/beside_neat.py [--seeds 20] [--cap 4] [--tasks xor parity5]
 python benchmarks/beside_neat.py --tune    tries each of neat-python's settings on other seeds
@@ -20,7 +20,6 @@ from timing import pin_to_one_core
 TASKS = {
     "xor": ("layered", "2 hidden"),
     "parity5": ("layered", "4 hidden, gentle"),
-    "gym:CartPole-v1": ("layered", "small"),
     "0n1n": ("scn", "xor example"),
 }
 FIRST_TUNING_SEED = 1_000
@@ -30,32 +29,16 @@ class Run(NamedTuple):
     solved: bool
     seconds: float
     evaluations: int
-    share: float  # of the time, inside the environment
 
 
 class Stopwatch:
-    """Adds up the time in CartPole's own `step`."""
-
-    def __init__(self):
-        from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
-
-        step, self.inside = CartPoleVectorEnv.step, 0.0
-
-        def timed(environment, actions):
-            start = time.perf_counter()
-            outcome = step(environment, actions)
-            self.inside += time.perf_counter() - start
-            return outcome
-
-        CartPoleVectorEnv.step = timed
-
     def start(self, cap):
-        self.cap, self.inside, self.started = cap, 0.0, time.perf_counter()
+        self.cap, self.started = cap, time.perf_counter()
 
     def read(self, solved, evaluations):
         seconds = time.perf_counter() - self.started
         solved = solved and seconds <= self.cap
-        return Run(solved, seconds if solved else self.cap, evaluations, self.inside / seconds)
+        return Run(solved, seconds if solved else self.cap, evaluations)
 
 
 def make_task(name, seed):
@@ -94,19 +77,15 @@ def compare(name, contenders, seeds, cap, watch):
     (_, ours), *peers = zip(contenders, zip(*turns, strict=True), strict=True)
     for label, theirs in peers:
         lead = mean(run.seconds for run in theirs) / mean(run.seconds for run in ours)
-        goal = None if name.startswith("gym:") else 10
         work = f"{name}, from `{TASKS[name][0]}`"
-        yield Row(work, describe(ours), f"{label}: {describe(theirs)}", *verdict(lead, goal))
+        yield Row(work, describe(ours), f"{label}: {describe(theirs)}", *verdict(lead, 10))
 
 
 def describe(runs):
-    solved, seconds, evaluations, _ = zip(*runs, strict=True)
-    inside = sum(run.share * run.seconds for run in runs) / sum(seconds)
+    solved, seconds, evaluations = zip(*runs, strict=True)
     return (
         f"{mean(seconds):.3f} ({min(seconds):.3f} to {max(seconds):.3f}); {sum(solved)} solved; "
         f"{mean(evaluations):,.0f} evaluations"
-        + f"; {inside:.0%} in the environment"
-        * (inside > 0)
     )
 
 

@@ -16,8 +16,8 @@ TASKS = {
     "xor": ("layered", "xor"),
     "parity5": ("layered", "parity5"),
     "0n1n": ("scn", "0n1n"),
-    "CartPole-v1": ("layered", "gym:CartPole-v1"),
-    "Pendulum-v1": ("layered", "gym:Pendulum-v1"),
+    "mountain-car": ("policy", "mountain-car"),
+    "pendulum": ("policy", "pendulum"),
     "Mooring": ("srn", OWN_TASK),
 }
 FIRST_SEED = 1_000

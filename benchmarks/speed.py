@@ -23,6 +23,7 @@ SECTIONS = [
     ("Building networks", "building.py"),
     ("Workers and checkpoints", "workers.py"),
     ("Whole commands", "commands.py"),
+    ("Episodes in a world: million steps a second", "rollouts.py"),
 ]
 
 

@@ -56,7 +56,7 @@ def spread(values, unit=1.0):
     return f"{median:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
 
 
-def beside_jax(description, contenders, networks):
+def beside_jax(description, contenders, networks, other_goals=None):
     """Read the command line, and print the rows. Call before Numba or JAX is imported.
 
     `networks` gives the goal for names such as `srn:2`. `contenders(kind, hidden)` gives ngage,
@@ -82,7 +82,10 @@ def beside_jax(description, contenders, networks):
         goal = min(networks.get(network, 2), 2 if arguments.avx2 else math.inf)
         for name in (max(jax, key=medians.get), *others):
             ours, theirs = (spread(rates[each], 1e6) for each in ("ngage", name))
-            lead = verdict(medians["ngage"] / medians[name], goal if name in jax else None)
+            lead = verdict(
+                medians["ngage"] / medians[name],
+                goal if name in jax else (other_goals or {}).get(name),
+            )
             show([Row(f"`{network}`", ours, f"{name}: {theirs}", *lead)])
 
 

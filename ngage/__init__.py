@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ngage.grammar import Grammar
     from ngage.network import Network
     from ngage.network.export import export
+    from ngage.playing import play
     from ngage.prediction import predict
     from ngage.report import draw_dynamics, draw_network, write_report
     from ngage.reshaping import prune, rebuild, tree
@@ -37,6 +38,7 @@ __all__ = [
     "export",
     "fixed_points",
     "formula",
+    "play",
     "predict",
     "prune",
     "rebuild",
@@ -62,6 +64,7 @@ _HOMES = {
     "compare": "comparing",
     "formula": "analysis.formula",
     "used_columns": "analysis.column_use",
+    "play": "playing",
     "predict": "prediction",
     **dict.fromkeys(("prune", "rebuild", "tree"), "reshaping"),
     **dict.fromkeys(("assess", "evolve", "resume", "sample", "start", "train"), "api"),

@@ -1,11 +1,11 @@
 """The library's verbs: one for each command."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, cast, overload
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ngage.options import (
     TRAIN,
     EvolveOptions,
     Names,
+    Options,
     ResumeOptions,
     SampleOptions,
     TrainOptions,
@@ -31,7 +32,7 @@ from ngage.runs.executors import open_pool
 from ngage.runs.folder import reopen
 from ngage.runs.launch import carry_out, folder_for, launch
 from ngage.runs.manifest import MANIFEST
-from ngage.runs.own_task import own_task
+from ngage.runs.own_task import task_for
 from ngage.runs.plan import Plan, task_options
 from ngage.runs.result import Result
 from ngage.runs.resuming import plan_to_resume
@@ -102,11 +103,8 @@ def train(network: NetworkLike, task: object = None, **options: Any) -> Result |
     The task is by default the network's own, and the network is left unchanged. Errors are as for
     `evolve`. The options:
     """
-    chosen = checked(options, *TRAIN)
-    if task is None:
-        task, strings = own_task(network)
-        chosen["strings"] = chosen["strings"] or strings
-    return launch(Plan(Network.of(network), task, chosen))
+    task, chosen = task_for(network, task, **checked(options, *TRAIN))
+    return launch(Plan(Network.of(network), task, cast(Options, chosen)))
 
 
 @documented(ResumeOptions)
@@ -149,15 +147,18 @@ def sample(
 
 
 def assess(
-    network: NetworkLike, task: object = None, *, target: Names = None, up_to: int | None = None
+    network: NetworkLike,
+    task: object = None,
+    *,
+    target: Names = None,
+    env_option: Mapping[str, Any] | None = None,
+    up_to: int | None = None,
 ) -> Assessment:
     """How far a network generalises: what `ngage test` prints. The task is by default its own."""
     check_whole("up-to", up_to, 1)
-    task, strings = own_task(network) if task is None else (task, None)
+    task, options = task_for(network, task, target=target, env_option=env_option)
     network = Network.of(network)
-    task = find_task(
-        task, TaskOptions(target=target, strings=strings, network=network, testing=True)
-    )
+    task = find_task(task, TaskOptions(network=network, testing=True, **options))
     check_takes(task, ["up_to"] if up_to else [])
     adopted = task.adopt(network)
     if network.scaling and "scaling" not in task.extras:

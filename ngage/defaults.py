@@ -3,8 +3,9 @@
 A task has some of these properties:
 
     batched      Python scores a whole population in one call
-    single       Python scores one network, or one episode, at a time
-    episodic     each evaluation draws episodes of its own, so two cannot be compared
+    single       Python scores one network, or plays one episode, at a time
+    episodic     a network acts in a world or an environment
+    noisy        and no two episodes are alike
     gradients    it has examples with targets
     one-step     and each of those stands alone
     validation   it keeps rows back to judge networks by
@@ -19,7 +20,15 @@ from collections.abc import Set
 from typing import Any
 
 from ngage.tasks import Task
-from ngage.tasks.protocol import Cost, HasExamples, HasPrototypes, HasReadOut, Noise, for_refit
+from ngage.tasks.protocol import (
+    Cost,
+    Episodic,
+    HasExamples,
+    HasPrototypes,
+    HasReadOut,
+    Noise,
+    for_refit,
+)
 
 
 def _for_alphabet(task: Task) -> int:
@@ -37,8 +46,7 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
     ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
     ({"single"}, {"optimizer": "cma", "stop_after": 15}),
-    ({"batched", "episodic"}, {"optimizer": "gaussian", "stop_after": 10}),
-    ({"single", "episodic"}, {"optimizer": "gaussian", "stop_after": 5}),
+    ({"episodic"}, {"optimizer": "cma", "stop_after": 60}),
     # Each optimiser, where evaluations are cheap. 128, 64 and 16 fill whole SIMD vectors.
     (set(), {"population": 32, "generations": 20, "restart_after": 50, "sigma": 1.0}),
     ({"gaussian"}, {"population": 128, "generations": 100, "restart_after": 100, "sigma": 0.5}),
@@ -54,9 +62,11 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"scores only", "read-out"}, {"population": 32, "generations": 20, "restart_after": 100}),
     ({"batched"}, {"population": 16, "generations": 8, "restart_after": 30}),
     ({"single"}, {"population": 16, "generations": 8, "restart_after": 30, "chunk": 1}),
-    # A step of a vectorised environment costs much the same for any number of episodes.
-    ({"batched", "episodic"}, {"population": 128, "sigma": 2.0}),
-    ({"single", "episodic"}, {"generations": 5, "chunk": 4, "sigma": 2.0}),
+    # The episodes and the population of a tree grow whenever it gains nothing.
+    ({"episodic"}, {"population": 12, "generations": 3, "chunk": None, "stalled_after": 2}),
+    ({"episodic", "cma"}, {"parents": 0.25}),
+    # With noise, a lucky score would pass for the best there is.
+    ({"episodic", "cma", "noisy"}, {"parents": 0.5, "sigma": 0.75, "restart_after": math.inf}),
 ]
 
 
@@ -65,7 +75,8 @@ def properties_of(task: Task) -> set[str]:
     properties = {
         "batched": task.cost is Cost.BATCHED,
         "single": task.cost is Cost.SINGLE,
-        "episodic": task.noise is Noise.ESTIMATES,
+        "episodic": isinstance(task, Episodic),
+        "noisy": task.noise is Noise.ESTIMATES,
         "gradients": examples,
         "one-step": examples and examples.length == 1,
         "validation": for_refit(task),

@@ -1,6 +1,7 @@
 """The kinds of value that options take: how each is checked, and typed on the command line."""
 
 import contextlib
+import json
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -84,6 +85,20 @@ def _odds(option: str, given: Any) -> dict[str, float] | None:
     return odds or None
 
 
+def _arguments(option: str, given: Any) -> dict[str, Any] | None:
+    """Runs and networks store them."""
+    try:
+        return json.loads(json.dumps({**given}, allow_nan=False, default=_as_list)) or None
+    except (AttributeError, TypeError, ValueError, RecursionError):
+        raise NgageError(
+            f"{option} must map names to finite numbers, text or lists, not {given!r:.60}"
+        ) from None
+
+
+def _as_list(array: Any) -> Any:
+    return array.tolist()
+
+
 FLAG = having(None, bool, "True or False", lambda value: value in (True, False))
 FUNCTION = having(None, None, "a function", callable)
 POSITIVE = having(
@@ -96,6 +111,7 @@ SOURCES = Kind(
     list[str],
     lambda _, given: list(given) if isinstance(given, list | tuple) else [given],
 )
+ARGUMENTS = Kind("NAME=VALUE", dict, _arguments)
 ODDS = Kind("NAME=N", dict, _odds)
 PARAMS = having(
     "NAME=VALUE",

@@ -80,6 +80,10 @@ class DataOptions(TypedDict, total=False):
         int | None,
         Option(DATA, whole(1, 100_000), "Strings to draw from a named language. Default: 500."),
     ]
+    env_option: Annotated[
+        Mapping[str, Any] | None,
+        Option(DATA, kinds.ARGUMENTS, "An environment's argument, or a world's attribute."),
+    ]
     seed: Annotated[int | None, Option(MAIN, whole(0), "Repeats a run. Default: a random one.")]
 
 
@@ -109,7 +113,13 @@ class ResumeOptions(TypedDict, total=False):
         ),
     ]
     workers: Annotated[
-        int | None, Option(WORK, whole(1, 1_024), "Threads. Default: one a core.", stored=False)
+        int | None,
+        Option(
+            WORK,
+            whole(1, 1_024),
+            "Threads, or an environment's processes. Default: one a core.",
+            stored=False,
+        ),
     ]
     scheduler: Annotated[
         str | None,
@@ -132,6 +142,10 @@ class RunOptions(DataOptions, ResumeOptions, total=False):
     ]
     data_seed: Annotated[
         int | None, Option(DATA, whole(0), "Splits or draws the data. Default: the seed.")
+    ]
+    episodes: Annotated[
+        int | None,
+        Option(DATA, whole(1, 1_000), "In one evaluation. Default: more as the search stalls."),
     ]
     sigma: Annotated[
         float | None,

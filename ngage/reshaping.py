@@ -27,7 +27,7 @@ from ngage.network.table_encoding import TableEncoding
 from ngage.option_kinds import PARAMS, POSITIVE
 from ngage.options import TRAIN, Names, checked
 from ngage.runs.designs import design_from, run_of
-from ngage.runs.own_task import own_task
+from ngage.runs.own_task import task_for
 from ngage.tasks import Task, TaskOptions, find_task
 from ngage.tasks.lookup import is_table
 
@@ -80,12 +80,10 @@ def prune(
 
     _check_replaceable(out)
     options = checked({"seed": seed, "time": POSITIVE.check("time", time)}, *TRAIN)
-    task, strings = own_task(network) if task is None else (task, None)
+    task, own = task_for(network, task)
     original, stored = Network.of(network), run_of(network)
     data_seed = stored.data_seed if stored else seed
-    found = find_task(
-        task, TaskOptions(seed=data_seed, strings=strings, network=original, searching=True)
-    )
+    found = find_task(task, TaskOptions(seed=data_seed, network=original, searching=True, **own))
     adopted = simplified(found.adopt(original))
     driver, rng = make_driver(options, found, [adopted], None), np.random.default_rng(seed)
     driver.compile(driver.start(adopted, np.ones(len(adopted.weights), bool), rng))
@@ -111,8 +109,8 @@ def _carried_over(source: Built, family: Family, rng: np.random.Generator) -> Bu
 
 def _task_for(run: NetworkLike, original: Network, task: object, target: Names, seed: int) -> Task:
     """As the network has read it, unless it is a table with other columns."""
-    name, strings = own_task(run) if task is None else (task, None)
-    options = TaskOptions(seed=seed, target=target, strings=strings)
+    name, own = task_for(run, task, target=target)
+    options = TaskOptions(seed=seed, **own)
     table = TableEncoding.of(original.extras, original.topology)
     if task is None or not (table and is_table(task, replace(options, network=original))):
         return find_task(name, replace(options, network=original))

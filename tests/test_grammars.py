@@ -70,7 +70,7 @@ SUITED = {
 
 
 @pytest.mark.parametrize(
-    "grammar", sorted(set(bundled_names()) - {"kohonen", "cellular", *LANGUAGES})
+    "grammar", sorted(set(bundled_names()) - {"kohonen", "cellular", "policy", *LANGUAGES})
 )
 def test_a_grammar_learns(grammar):
     generations = 60 if grammar in ("neat", "sparse") else 8  # they start small

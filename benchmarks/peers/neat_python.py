@@ -5,11 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import gymnasium
 import neat
 import numpy as np
 
 from cfl.tasks.stream import LENGTHS, payoffs, write_strings
-from ngage.tasks.control import Use, episode_seeds
 
 
 def _gene(name, mean, spread, power, rate, replace):
@@ -134,22 +134,26 @@ def _stream(task, networks, rng):
 
 
 def _control(task, networks, rng):
-    """It gets the same vectorised environment as ngage."""
+    """One episode each in Gymnasium. The best then plays 10, and if they reach the goal, 100."""
+    env = gymnasium.make(task.name.removeprefix("gym:"))
+    space = env.action_space
+    reach = np.minimum(env.observation_space.high, 1)  # or the car's speed would hardly count
 
-    def returns(players, seeds):
-        def policy(rows, members):
-            outputs, seen = np.zeros((len(players), task.outputs)), rows.tolist()
-            outputs[members] = [players[i].activate(seen[i]) for i in members.tolist()]
-            return outputs
+    def play(network):
+        (seen, _), total, ends = env.reset(seed=int(rng.integers(2**31))), 0, ()
+        while not any(ends):
+            outputs = network.activate((seen / reach).tolist())
+            action = (
+                np.argmax(outputs) if hasattr(space, "n") else (2 * outputs[0] - 1) * space.high
+            )
+            seen, reward, *ends, _ = env.step(action)
+            total += reward
+        return total
 
-        return task.environment.play(policy, seeds)
-
-    fitness = returns(networks, episode_seeds(Use.SEARCH, len(networks), rng))
-    contenders = (networks[i] for i in np.flatnonzero(fitness >= task.goal))
-    return fitness, any(
-        task.solved(task.judge(lambda seeds, one=one: returns([one] * len(seeds), seeds)))
-        for one in contenders
-    )
+    fitness = np.array(list(map(play, networks)))
+    best = networks[fitness.argmax()]
+    checks = (np.mean([play(best) for _ in range(count)]) >= task.goal for count in (10, 100))
+    return fitness, fitness.max() >= task.goal and all(checks)
 
 
 def prepare(task, variant, seed):

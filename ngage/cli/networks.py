@@ -1,4 +1,4 @@
-"""The commands that use a network: `test`, `predict` and `export`."""
+"""The commands that use a network: `test`, `predict`, `play` and `export`."""
 
 import csv
 import functools
@@ -14,7 +14,7 @@ from ngage.options import DataOptions
 from ngage.storage import to_json
 
 
-@p.taking(DataOptions, only=["target"])
+@p.taking(DataOptions, only=["target", "env_option"])
 def assess(
     network: p.NetworkArgument,
     task: p.OwnTask = None,
@@ -55,6 +55,21 @@ def predict(
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(inert, prediction.names))
     writer.writerows(outputs if isinstance(outputs[0], list) else zip(outputs))
+
+
+@p.taking(DataOptions, only=["env_option"])
+def play(
+    network: p.NetworkArgument,
+    task: p.OwnTask = None,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="The GIF to write. Default: episode.gif.")
+    ] = None,
+    as_json: p.Json = False,
+    **options: Any,
+) -> None:
+    """Film an episode of a controller."""
+    film = ngage.play(network, task, out=out, **options)
+    print(to_json(film.to_dict()) if as_json else film)
 
 
 def export(

@@ -39,6 +39,7 @@ for _name, _command in {
     "resume": searching.resume,
     "test": networks.assess,
     "predict": networks.predict,
+    "play": networks.play,
     "export": networks.export,
     "tree": designs.tree,
     "rebuild": designs.rebuild,

@@ -77,6 +77,10 @@ class Network(ShownInNotebooks):
         """A new network with the same topology."""
         return Network(self.topology, weights, self.extras)
 
+    def with_extras(self, extras: Mapping[str, Any]) -> "Network":
+        """A new network, whose file has these keys too."""
+        return Network(self.topology, self.weights, {**self.extras, **extras})
+
     def observing(self, neurons: Sequence[int]) -> "Network":
         """The same network with these neurons as its outputs, unscaled."""
         extras = self.scaling and self.scaling._replace(outputs=None).to_extras()

@@ -34,6 +34,7 @@ class Settings:
     stop_at: float = math.inf  # a score that ends a round
     chunk: int | None = None  # vectors scored between two looks at the clock; by default all
     sigma: float = 1.0
+    parents: float = 0.5  # the share of a population that moves the mean of CMA-ES
     elite: int | None = None
     learning_rate: float | None = None
     sgd: bool = False
@@ -43,6 +44,7 @@ class Settings:
     trial_rounds: int = 3  # of training, before a tree is judged
     selection: str = "fitness"
     growing: bool = False  # see docs/reference/search.md
+    stalled_after: int = 0  # if the search escalates: the least rounds with no gain that end a tree
 
 
 class State(NamedTuple):
@@ -72,6 +74,7 @@ class Algorithm(ABC):
     scores_only: ClassVar[bool] = True  # it uses nothing of a task but its evaluator
     independent: ClassVar[bool] = False  # each vector is a search of its own, which restarts alone
     fixed_shapes: ClassVar[bool] = True  # a stored state must be like a new one
+    resizable: ClassVar[bool] = False  # its population may change from one round to the next
     steps = 0  # that `ask` spends
 
     def __init__(self, network: Network, task: Task, settings: Settings) -> None:

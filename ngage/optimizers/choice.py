@@ -48,7 +48,8 @@ def make_driver(
     del values["optimizer"], values["stop_after"]
     if options["no_restarts"]:
         values["restart_after"] = math.inf
-    if task.cost is not Cost.COMPILED and task.goal is not None and not options["no_stop"]:
+    costly = not task.noise if "episodic" in properties else task.cost is not Cost.COMPILED
+    if costly and task.goal is not None and not options["no_stop"]:
         values["stop_at"] = task.goal
     values["population"] = vectors or values["population"]
     driver = Driver(name, kind, task, Settings(**values))

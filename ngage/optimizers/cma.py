@@ -1,38 +1,35 @@
-"""CMA-ES. Equations are numbered as in Hansen, "The CMA Evolution Strategy: A Tutorial" (2016)."""
+"""CMA-ES: its state, and its learning rates, which are those of Hansen's tutorial (2016)."""
 
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ngage.engine.simd import Float32s
 from ngage.errors import NgageError
-from ngage.network import Floats
-from ngage.optimizers.algorithm import Arrays, Settings
+from ngage.network import Floats, Mask
+from ngage.optimizers.algorithm import Arrays, Settings, State
+from ngage.optimizers.cma_kernels import LARGEST, SMALLEST, Rates, learn, shape
 from ngage.optimizers.external import External
+from ngage.optimizers.weights import kinds_of
 from ngage.tasks import Task
+from ngage.tasks.protocol import Noise
 
 LEAST_POPULATION = 4  # with fewer, the learning rates are not defined
-# Past this, a full covariance wakes the threads of BLAS, which would fight the workers.
-MOST_WEIGHTS_FULL = 25
-_SMALLEST, _LARGEST = 1e-12, 1e30  # steps at which the distribution has collapsed or blown up
-
-
-class _Rates(NamedTuple):
-    weights: Floats  # by rank; those of the worse half are negative, or 0 for a diagonal
-    mu_eff: float
-    c_sigma: float
-    d_sigma: float
-    c_c: float
-    c_1: float
-    c_mu: float
+MOST_WEIGHTS_FULL = 100  # past this, a full covariance takes too long to learn and to factor
+_AVERAGING = 0.3  # the part of the latest mean, in the average over a round
+_PATHS = ("sigma_path", "covariance_path")
 
 
 @cache
-def _rates(n: int, size: int) -> _Rates:
-    """Equations 49 to 58. A diagonal learns (n + 2) / 3 times as fast (Ros and Hansen, 2008)."""
-    raw = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))
+def _rates(n: int, size: int, share: float) -> tuple[Floats, Rates]:
+    """Equations 49 to 58. The weights are by rank, and only that share is positive.
+
+    A diagonal learns (n + 2) / 3 times as fast (Ros and Hansen, 2008).
+    """
+    raw = math.log(max(2, size * share) + 0.5) - np.log(np.arange(1, size + 1))
     good, bad = raw.clip(0), raw.clip(None, 0)
     mu_eff, mu_bad = (each.sum() ** 2 / (each**2).sum() for each in (good, bad))
     speed = 1 if n <= MOST_WEIGHTS_FULL else (n + 2) / 3
@@ -43,15 +40,28 @@ def _rates(n: int, size: int) -> _Rates:
     c_sigma = (mu_eff + 2) / (n + mu_eff + 5)
     d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
     c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)
-    return _Rates(weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
+    return weights, Rates(*map(float, (mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)))
 
 
-def _shaped(covariance: Floats, rows: Floats, power: float) -> Floats:
-    """Each row times a power of the covariance."""
-    if covariance.ndim == 1:
-        return np.asarray(rows * covariance.clip(_SMALLEST**2) ** power)
-    variances, axes = np.linalg.eigh(covariance)
-    return np.asarray(rows @ axes * variances.clip(_SMALLEST**2) ** power @ axes.T)
+def _normals(count: int, n: int, rng: np.random.Generator) -> Floats:
+    """Mirrored pairs, at right angles as far as n allows (Wang, Emmerich and Bäck, 2014)."""
+    half = rng.normal(size=(math.ceil(count / 2), n))
+    directions, triangle = np.linalg.qr(half[:n].T)
+    half[:n] = (directions * np.copysign(np.linalg.norm(half[:n], axis=1), triangle.diagonal())).T
+    return np.vstack([half, -half])[:count]
+
+
+def _ranked(scores: Floats) -> NDArray[np.intp]:
+    """The better of each pair come first. Both would cancel, and shrink the step for no reason."""
+    order = np.argsort(-scores, kind="stable")
+    better = np.unique(order % math.ceil(len(scores) / 2), return_index=True)[1]
+    return np.append(order[np.sort(better)], np.delete(order, better))
+
+
+def _factor(covariance: Floats, normals: Floats) -> Floats:
+    """Also turns the normals into steps."""
+    shape(matrix := np.atleast_2d(covariance), factor := np.empty_like(matrix), normals)
+    return factor
 
 
 @dataclass(frozen=True)
@@ -60,12 +70,13 @@ class CmaEs:
 
     population: int
     sigma: float  # at the start; it adapts
+    parents: float = 0.5
 
     def init(self, weights: Floats, rng: np.random.Generator | None) -> Arrays:
         n = len(weights)
         return {
-            "mean": np.nan_to_num(weights).clip(-_LARGEST, _LARGEST),
-            "sigma": np.array(min(float(self.sigma), _LARGEST)),
+            "mean": np.nan_to_num(weights).clip(-LARGEST, LARGEST),
+            "sigma": np.array(min(float(self.sigma), LARGEST)),
             "covariance": np.eye(n) if n <= MOST_WEIGHTS_FULL else np.ones(n),
             "sigma_path": np.zeros(n),
             "covariance_path": np.zeros(n),
@@ -73,50 +84,52 @@ class CmaEs:
         }
 
     def ask(self, state: Arrays, rng: np.random.Generator) -> Floats:
-        normals = rng.normal(size=(self.population, len(state["mean"])))
+        normals = _normals(self.population, len(state["mean"]), rng)
         normals[0] *= state["age"] > 0  # inherited weights are tried as they are
-        return state["mean"] + state["sigma"] * _shaped(state["covariance"], normals, 0.5)
+        _factor(state["covariance"], normals)
+        return np.asarray(state["mean"] + state["sigma"] * normals)
 
     def tell(self, state: Arrays, population: Floats, scores: Floats) -> Arrays:
-        mean, sigma, covariance = state["mean"], state["sigma"], state["covariance"]
-        n, age = len(mean), state["age"] + 1
-        weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = _rates(n, len(population))
-        ranked = population[
-            np.argsort(-scores, kind="stable")
-        ]  # independent draws, so ties are fair
-        steps = (ranked - mean) / sigma
-        whitened, better = _shaped(covariance, steps, -0.5), weights.clip(0)
-
-        sigma_path = (1 - c_sigma) * state["sigma_path"]  # (43)
-        sigma_path += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * better @ whitened
-        length = np.linalg.norm(sigma_path) / (math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2)))
-        steady = length / math.sqrt(1 - (1 - c_sigma) ** (2 * age)) < 1.4 + 2 / (n + 1)
-        path = (1 - c_c) * state["covariance_path"]  # (45)
-        path += steady * math.sqrt(c_c * (2 - c_c) * mu_eff) * better @ steps
-
-        shares = np.where(
-            weights < 0, weights * n / ((whitened**2).sum(axis=1) + 1e-8), weights
-        )  # (46)
-        rank_one = np.outer(path, path) if covariance.ndim == 2 else path**2
-        rank_mu = steps.T * shares @ steps if covariance.ndim == 2 else shares @ steps**2
-        kept = 1 + c_1 * (not steady) * c_c * (2 - c_c) - c_1 - c_mu * weights.sum()
-        learned = {
-            "mean": mean + sigma * better @ steps,  # (42)
-            "sigma": sigma * math.exp(min(1, c_sigma / d_sigma * (length - 1))),  # (44)
-            "covariance": kept * covariance + c_1 * rank_one + c_mu * rank_mu,  # (47)
-        }
-        widest = learned["sigma"] * math.sqrt(abs(learned["covariance"]).max())
-        if not _SMALLEST < widest < _LARGEST:
-            return self.init(learned["mean"], None)
-        return state | learned | {"sigma_path": sigma_path, "covariance_path": path, "age": age}
+        mean, sigma, age = state["mean"], state["sigma"], int(state["age"]) + 1
+        weights, rates = _rates(len(mean), len(population), self.parents)
+        steps = (population[_ranked(scores)] - mean) / sigma
+        learned = {name: state[name].copy() for name in ("covariance", *_PATHS)}
+        covariance, paths = learned["covariance"], (learned[_PATHS[0]], learned[_PATHS[1]])
+        factor, room = _factor(covariance, steps[:0]), np.empty(len(mean))
+        growth = learn(
+            np.atleast_2d(covariance), factor, paths, steps, weights.copy(), rates, age, room
+        )
+        mean, sigma = mean + sigma * weights.clip(0) @ steps, sigma * growth  # (42)
+        if not SMALLEST < sigma * math.sqrt(abs(covariance).max()) < LARGEST:
+            return self.init(mean, None)
+        return learned | {"mean": mean, "sigma": sigma, "age": np.array(age)}
 
 
 class Cma(External):
-    fixed_shapes = True
+    fixed_shapes = resizable = True
+    _average: Floats | None = None
 
     @property
     def optimizer(self) -> CmaEs:  # type: ignore[override]
-        return CmaEs(self.settings.population, self.settings.sigma)
+        return CmaEs(self.settings.population, self.settings.sigma, self.settings.parents)
+
+    def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
+        """A weight that the grammar starts in a narrow range also starts with small steps."""
+        arrays, kinds = super().init(known, rng), kinds_of(self.network.topology)
+        if arrays:
+            reach = np.where(kinds.real & (kinds.high > kinds.low), kinds.high - kinds.low, 2) / 2
+            arrays["covariance"] *= reach[self._trainable].clip(1e-3, 1) ** 2
+        return arrays
+
+    def leader(self, state: State, population: Float32s, top: int) -> Float32s:
+        """Where the episodes change, the top score is partly luck, and the mean has averaged it."""
+        leader = np.array(population[top])
+        if self.task.noise is Noise.ESTIMATES and self._trainable:
+            real = kinds_of(self.network.topology).real
+            mean = state.arrays["mean"][real[self._trainable]]
+            before = mean if self._average is None else self._average
+            leader[real] = self._average = before + (mean - before) * _AVERAGING
+        return leader
 
     @classmethod
     def check(cls, task: Task, settings: Settings) -> None:

@@ -16,7 +16,9 @@ from ngage.optimizers.weights import widen
 from ngage.tasks import Task
 from ngage.tasks.evaluator import Evaluation
 from ngage.tasks.monitor import monitor
-from ngage.tasks.protocol import Cost
+from ngage.tasks.protocol import Cost, Episodic
+
+_POPULATION_A_LEVEL = 1.08  # a factor
 
 Watcher = Callable[[int, Float32s, Floats], None]
 """Told the number of each generation in a round, its population and their scores."""
@@ -45,14 +47,39 @@ class Driver:
         self, individual: Individual, generations: int, halt: Halt
     ) -> tuple[Individual, Effort]:
         """One round: the job that goes to a worker. The individual is left as it was."""
-        state, task = individual.state.copy(), self.task
-        best, estimate, effort = self.run(state, individual.network, generations, halt)
+        state, task, driver = individual.state.copy(), self.task, self.for_training(individual)
+        # Generations are of the usual population, so a larger one has fewer.
+        budget = generations * self.settings.population
+        population = min(driver.settings.population, budget)
+        driver = replace(driver, settings=replace(driver.settings, population=population))
+        best, estimate, effort = driver.run(state, individual.network, budget // population, halt)
         individual = replace(individual, state=state, age=individual.age + 1)
         # Float64 is slow, so only a contender gets it. A lucky estimate must not bar later ones.
         if (task.noise or estimate >= individual.estimate) and individual.fitness < task.ceiling:
             contender = widen(individual.network, best)
-            individual = replace(individual, estimate=estimate).considering(contender, task)
+            individual = replace(individual, estimate=estimate)
+            if not (isinstance(task, Episodic) and np.isfinite(best).all()):
+                return individual.considering(contender, task), effort
+            fitness, steps = task.judge(contender, individual.fitness)
+            # With no gain, the noise may be hiding the way up.
+            individual = individual.raised(bool(task.noise) and not fitness > individual.fitness)
+            return individual.offered(contender, fitness), effort.plus(Effort(steps=steps))
         return individual, effort
+
+    def for_training(self, individual: Individual) -> "Driver":
+        """With the individual's own scaling, and the population and episodes of its level."""
+        if not isinstance(self.task, Episodic):
+            return self
+        population = self.settings.population * self.enlargement(individual)
+        task = self.task.at_level(individual.network, individual.level)
+        return replace(self, task=task, settings=replace(self.settings, population=population))
+
+    def enlargement(self, individual: Individual) -> int:
+        """The factor of its population, which grows with its level and with its weights."""
+        if not (self.kind.resizable and isinstance(self.task, Episodic)):
+            return 1
+        size = max(1, len(individual.network.topology.trainable) / self.settings.population)
+        return round(_POPULATION_A_LEVEL**individual.level * math.sqrt(size))
 
     def run(
         self,

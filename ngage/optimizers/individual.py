@@ -10,6 +10,8 @@ from ngage.network import Network
 from ngage.tasks import Task
 from ngage.tasks.monitor import monitor
 
+TOP_LEVEL = 40
+
 SortKey = tuple[float, int]
 
 
@@ -34,6 +36,7 @@ class Individual:
     state: Any = None  # its optimiser's, unless its training is over
     estimate: float = -math.inf  # the best score that the optimiser has seen
     age: int = 0  # rounds of training
+    level: int = 0  # how often its effort for a generation has been raised
 
     @property
     def sort_key(self) -> SortKey:
@@ -45,10 +48,16 @@ class Individual:
 
     def considering(self, network: Network, task: Task) -> "Individual":
         """Take the network's weights if they score better."""
-        fitness = task.score(network) if np.isfinite(network.weights).all() else math.nan
+        finite = np.isfinite(network.weights).all()
+        return self.offered(network, task.score(network) if finite else math.nan)
+
+    def offered(self, network: Network, fitness: float) -> "Individual":
         monitor().scored(network, fitness)
         better = math.isfinite(fitness) and fitness > self.fitness
         return replace(self, network=network, fitness=fitness) if better else self
+
+    def raised(self, levels: int) -> "Individual":
+        return replace(self, level=min(TOP_LEVEL, self.level + levels))
 
     def rescored(self, task: Task) -> "Individual":
         return replace(self, fitness=-math.inf).considering(self.network, task)

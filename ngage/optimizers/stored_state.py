@@ -15,8 +15,9 @@ _LARGEST = 1e100  # its square is finite
 
 def pack(individual: Individual) -> dict[str, Any]:
     """All but the topology, as numbers and arrays."""
-    scores = {"fitness": individual.fitness, "estimate": individual.estimate, "age": individual.age}
-    return scores | {"weights": individual.network.weights, "state": individual.state._asdict()}
+    state = individual.state and individual.state._asdict()
+    own = {name: getattr(individual, name) for name in ("fitness", "estimate", "age", "level")}
+    return own | {"weights": individual.network.weights, "state": state}
 
 
 def unpack(packed: dict[str, Any], network: Network, driver: Driver) -> Individual:
@@ -27,33 +28,37 @@ def unpack(packed: dict[str, Any], network: Network, driver: Driver) -> Individu
     known = np.ones(len(network.weights), bool)
     model: State = driver.start(network, known, np.random.default_rng(0)).state
     if "spells" in packed:
-        packed = packed | {
-            "age": packed["spells"],
-            "state": _from_version_2(packed["state"], model),
-        }
-    state = State(**packed["state"])
-    pairs = list(zip(State._fields[1:], state[1:], model[1:], strict=True))
-    if driver.kind.fixed_shapes:
-        pairs += [(name, state.arrays[name], array) for name, array in model.arrays.items()]
-    for name, part, due in pairs:
-        if (part.dtype, part.shape) != (due.dtype, due.shape) or not _in_range(part, due):
-            raise ValueError(f"the optimiser's '{name}' does not fit its network")
+        stored = _from_version_2(packed["state"], model)
+        packed = packed | {"age": packed["spells"], "state": stored}
+    state = packed["state"] and State(**packed["state"])
+    if state and (misfit := _misfit(state, model, driver)):
+        if "level" in packed:
+            raise ValueError(f"the optimiser's '{misfit}' does not fit its network")
+        state = model  # before version 4, the task may have had another optimiser by default
     fitness, estimate = float(packed["fitness"]), float(packed["estimate"])
-    return Individual(network, fitness, state.copy(), estimate, int(packed["age"]))
+    individual = Individual(network, fitness, state and state.copy(), estimate, int(packed["age"]))
+    return individual.raised(max(0, int(packed.get("level", 0))))
+
+
+def _misfit(state: State, model: State, driver: Driver) -> str | None:
+    pairs: list[tuple[str, Any, Any]] = list(zip(State._fields[1:], state[1:], model[1:], strict=True))
+    if driver.kind.fixed_shapes:
+        pairs += [(name, state.arrays.get(name), array) for name, array in model.arrays.items()]
+    for name, part, due in pairs:
+        like = part is not None and (part.dtype, part.shape) == (due.dtype, due.shape)
+        if not (like and _in_range(part, due)):
+            return name
+    return None
 
 
 def _from_version_2(stored: dict[str, Any], model: State) -> dict[str, Any]:
     """There, each algorithm counted its own stagnation, among its other parts."""
-    if "inherited" in model.arrays:  # the default for a table has since become L-BFGS
-        return model._asdict()
     level, flat = stored.get("levels", stored.get("level", model.levels)), stored.get("flat", 0)
     if "marks" in stored:
         _, level, flat = stored["marks"]
     elif "records" in stored:
         level = -stored["records"][:-1]
     arrays = {name: np.asarray(stored.get(name, array)) for name, array in model.arrays.items()}
-    if len(arrays.get("mean", ())) > len(model.arrays.get("mean", ())):
-        arrays = model.arrays  # CMA-ES had a spare dimension where there was only one weight
     levels, flat = (np.array(each, float, ndmin=1) for each in (level, flat))
     return State(arrays, stored["stream"], levels, flat)._asdict()
 

@@ -45,6 +45,21 @@ def progress(history: Columns, others: Sequence[Columns] = ()) -> tuple[Inline, 
     return fitness, size
 
 
+def learning(history: Columns, others: Sequence[Columns], baselines: Mapping[str, float]) -> Inline:
+    """A controller's fitness, by the steps that it has cost."""
+    key = [(_BLUE, "the best network"), *[(_GREY, "those of the other runs")] * bool(others)]
+    picture = Inline("The best fitness so far, by steps", key + [(_ORANGE, n) for n in baselines])
+    with _chart(picture, "steps", "return", _BROAD) as axes:
+        for other in others:
+            _curve(axes, other, "fitness", _GREY, "steps")
+        _curve(axes, history, "fitness", _BLUE, "steps")
+        for score in plottable(np.array([*baselines.values()], float)):
+            axes.plot([0, history["steps"][-1]], [score] * 2, "--", color=_ORANGE, lw=1)
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return picture
+
+
 def front(points: Sequence[TradeOff]) -> Inline:
     sizes = [point.size for point in points]
     fitnesses = plottable(np.array([point.fitness for point in points]))
@@ -133,9 +148,9 @@ def ignore_rounding(axes: Axes) -> None:
         axes.set_ylim(low - lack / 2, high + lack / 2)
 
 
-def _curve(axes: Axes, history: Columns, column: str, colour: str) -> None:
+def _curve(axes: Axes, history: Columns, column: str, colour: str, by: str = "evaluations") -> None:
     """Only the rows at which it changes matter, and of many close together, only the last."""
-    spent, values = history["evaluations"], plottable(history[column])
+    spent, values = history[by], plottable(history[column])
     rows = np.union1d(np.flatnonzero(values[1:] != values[:-1]) + 1, [0, len(values) - 1])
     bins = spent[rows] * MOST_POINTS // max(1, spent[-1])
     rows = np.union1d(rows[np.append(bins[1:] != bins[:-1], True)], [0])

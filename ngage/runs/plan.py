@@ -149,11 +149,16 @@ def _evolution(
         sampler.admit(start.phenotype.tree)
         task.notes = (*task.notes, *(f"--from: {note}" for note in start.notes))
     from ngage.optimizers.choice import make_driver
+    from ngage.search.escalation import EscalatingSearch
     from ngage.search.topologies import TopologySearch
 
     samples = (one.network(np.zeros(len(one.topology.specs))) for one in sampler.samples())
     driver = make_driver(options, task, samples, None)
-    return TopologySearch(sampler, driver, workers(driver), options, starts)
+    escalating = driver.settings.stalled_after and not (
+        options["random_search"] or options["selection"]
+    )
+    kind = EscalatingSearch if escalating else TopologySearch
+    return kind(sampler, driver, workers(driver), options, starts)
 
 
 def _training(

@@ -203,7 +203,9 @@ def _cause(error: BaseException) -> str:
 
 
 def _bare(network: Network) -> Network:
-    return Network(network.topology, network.weights)
+    return Network(
+        network.topology, network.weights, network.scaling and network.scaling.to_extras()
+    )
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ngage.optimizers.individual import sort_key
 from ngage.runs.history import History
 from ngage.tasks import Assessment
 
-FRONT, PREDICTIONS = "front", "held-out.json"
+FRONT, PREDICTIONS, EPISODE = "front", "held-out.json", "episode.json"
 
 
 def front_file(size: int) -> str:

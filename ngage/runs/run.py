@@ -16,13 +16,13 @@ from ngage.runs.executors import Pool
 from ngage.runs.folder import RunFolder
 from ngage.runs.history import History, Record
 from ngage.runs.plan import Plan
-from ngage.runs.result import PREDICTIONS, Ending, Interrupted, Progress, Result, TradeOff
+from ngage.runs.result import EPISODE, PREDICTIONS, Ending, Interrupted, Progress, Result, TradeOff
 from ngage.runs.state import Best, RunState
 from ngage.search.front import non_dominated
 from ngage.storage import to_json
 from ngage.tasks import Assessment
 from ngage.tasks.monitor import Monitor, monitoring
-from ngage.tasks.protocol import Cost, for_refit
+from ngage.tasks.protocol import Cost, Episodic, for_refit
 
 _EVALUATIONS_A_TEST = 200  # a slow task's final test costs no more than so many
 
@@ -235,6 +235,8 @@ class Run:
         if folder:
             if found := assessment.predictions:
                 folder.write(PREDICTIONS, to_json({name: found[name].to_dict() for name in found}))
+            if assessment.episode:
+                folder.write(EPISODE, to_json(assessment.episode.to_dict()))
             folder.record(result=result.to_dict())
         return result
 
@@ -248,8 +250,9 @@ class Run:
         """No hash covers all that a Python task depends on, but a change shows in its scores."""
         task, search = self._task, self._search
         network, before = search.champion.network, search.champion.fitness
-        if self._folder and self._folder.is_of_another_release and for_refit(task):
-            search.rescore()  # the price of a weight may have changed
+        revised = for_refit(task) or isinstance(task, Episodic)
+        if self._folder and self._folder.is_of_another_release and revised:
+            search.rescore()  # the price of a weight may have changed, or the episodes
             self._state, self._best.scored = self._state._replace(front=()), search.champion
         elif not task.noise and math.isfinite(before):
             now = task.score(network)
@@ -267,7 +270,10 @@ class Run:
         """
         driver, first, steps = self._search.driver, self._search.champion, self._options["steps"]
         driver.compile(first)
-        first.network.run([[0] * self._task.inputs])
+        if isinstance(self._task, Episodic):
+            self._task.compile()
+        else:
+            first.network.run([[0] * self._task.inputs])
         if not steps:
             return Effort()
         trial = driver.run(first.state.copy(), first.network, 1, lambda: True).effort

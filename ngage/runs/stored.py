@@ -21,8 +21,9 @@ from ngage.options import changed
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
 from ngage.runs.manifest import GRAMMAR, MANIFEST, Manifest, digest
-from ngage.runs.result import PREDICTIONS, Ending, Result, TradeOff, front_file
+from ngage.runs.result import EPISODE, PREDICTIONS, Ending, Result, TradeOff, front_file
 from ngage.tasks.assessment import Assessment, Predictions, read_predictions
+from ngage.tasks.trajectory import Trajectory
 
 _MOST_BYTES = 100_000_000
 _Count = Annotated[int, Meta(ge=-1, le=sys.maxsize)]  # `correct_up_to` may be -1
@@ -112,6 +113,12 @@ class StoredRun:
         if not (path := self.path / PREDICTIONS).exists():
             return {}
         return read(path, read_predictions, "the held-out predictions", _MOST_BYTES)
+
+    @cached_property
+    def episode(self) -> Trajectory | None:
+        """The first of a controller's test."""
+        path = self.path / EPISODE
+        return read(path, Trajectory.read, "an episode", _MOST_BYTES) if path.exists() else None
 
     @cached_property
     def front(self) -> list[TradeOff]:

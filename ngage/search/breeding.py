@@ -150,6 +150,6 @@ class Breeder:
             rng,
             [other.donor for other in others if transmission == "population"],
         )
-        if self._growing:
+        if self._growing or self.driver.settings.stalled_after:
             known[silence_new(phenotype.topology, weights, known)] = True
         return self.driver.start(phenotype.network(weights), known, rng)

@@ -57,7 +57,8 @@ class Rounds:
         sizes = np.array([one.size for one in members])
         shares = np.minimum(1, OUTSIZE * np.median(sizes) / sizes)
         shares[[at for at in range(len(members)) if at in resting]] = 0
-        wanted = np.ceil(self.driver.settings.generations * shares).cumsum()
+        larger = [self.driver.enlargement(one.individual) for one in members]
+        wanted = (np.ceil(self.driver.settings.generations * shares) * larger).cumsum()
         affordable = evaluations / self.driver.settings.population
         granted = np.floor(wanted * min(affordable, wanted[-1]) / max(1, wanted[-1]))
         return [int(each) for each in np.diff(granted, prepend=0)], bool(affordable >= wanted[-1])

@@ -18,7 +18,8 @@ from ngage.search.inheritance import inherit
 def pack(member: Member) -> dict[str, Any]:
     phenotype, individual, choice, flat_rounds = member
     own = {"tree": phenotype.tree, "choice": choice, "flat_rounds": flat_rounds}
-    return own | stored_state.pack(individual)
+    scaling = individual.network.scaling
+    return own | (scaling.to_extras() if scaling else {}) | stored_state.pack(individual)
 
 
 def unpack(packed: dict[str, Any], breeder: Breeder) -> Member:
@@ -30,7 +31,10 @@ def unpack(packed: dict[str, Any], breeder: Breeder) -> Member:
         whole = as_first_released(phenotype.family, phenotype.tree)
         if whole.topology != phenotype.topology:
             return _carried_over(whole, whole.network(packed["weights"]), phenotype, breeder)
-    individual = stored_state.unpack(packed, phenotype.network(packed["weights"]), breeder.driver)
+    network = phenotype.network(packed["weights"])
+    if "scaling" in packed:
+        network = network.with_extras({"scaling": packed["scaling"]})
+    individual = stored_state.unpack(packed, network, breeder.driver)
     choice = Choice(*map(str, packed["choice"])) if packed["choice"] else None
     return Member(phenotype, individual, choice, int(packed.get("flat_rounds", 0)))
 

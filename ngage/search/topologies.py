@@ -41,6 +41,8 @@ class Snapshot(NamedTuple):
 class TopologySearch(Search):
     """Its rounds are generations of trees."""
 
+    can_shrink = True
+
     def __init__(
         self,
         sampler: Sampler,
@@ -54,7 +56,7 @@ class TopologySearch(Search):
         self.seed, self.size = options["seed"] or 0, options["population"] or 0
         self.breeder = Breeder(sampler, driver, options)
         self.adaptation = Adaptation(options, sampler.family, self.breeder.operators.symbols)
-        self.generation, self.can_shrink = 0, True
+        self.generation = 0
         self.qualities: Qualities = {}
         self._starts = starts
         self._select = find_selection(options["selection"] or driver.settings.selection)
@@ -62,7 +64,7 @@ class TopologySearch(Search):
         self.population = [
             self.breeder.given(start, stream(self.seed, 0, index))
             for index, start in enumerate(starts)
-        ] or [self.breeder.newcomer(stream(self.seed, 0, 0))]
+        ] or [self._first(stream(self.seed, 0, 0))]
         self.champion = self.population[0].individual
 
     @property
@@ -167,6 +169,8 @@ class TopologySearch(Search):
         self.population = [
             stored_members.unpack(each, self.breeder) for each in packed["population"]
         ]
+        if not (self.driver.settings.stalled_after or all(one.state for one in self.individuals)):
+            raise ValueError("it lacks an optimiser's state")
         champion = self.unpack_network(packed["champion"])
         self.champion = Individual(champion, float(packed["fitness"]))
         self.qualities = {tuple(key): float(quality) for key, quality in packed["qualities"]}
@@ -184,6 +188,9 @@ class TopologySearch(Search):
         network = Network(*file_format.decode(packed))
         check_fit(network, self.task)
         return network
+
+    def _first(self, rng: np.random.Generator) -> Member:
+        return self.breeder.newcomer(rng)
 
     def _survivors(self) -> list[Member]:
         """The population, best first and ties at random, less the worst of the unprotected."""

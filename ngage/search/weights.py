@@ -53,3 +53,5 @@ class WeightSearch(Search):
     def restore(self, packed: dict[str, Any]) -> None:
         network = self.unpack_network(packed["weights"])
         self.champion = stored_state.unpack(packed, network, self.driver)
+        if not self.champion.state:
+            raise ValueError("it lacks the optimiser's state")

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ngage.errors import NgageError
 from ngage.network import Floats
+from ngage.tasks.trajectory import Trajectory
 
 _STANDARD_ERRORS = 2  # by which a lead must exceed zero to count
 _BY_CHANCE = ": its lead is within chance"
@@ -59,6 +60,7 @@ class Assessment:
     recall: dict[str, float] = field(default_factory=dict)  # for each class
     # For each target of a table, for the report's picture.
     predictions: dict[str, Predictions] = field(default_factory=dict, repr=False, compare=False)
+    episode: Trajectory | None = field(default=None, repr=False, compare=False)  # likewise
 
     def beside(self, own: Score, baselines: Mapping[str, Score], spec: str = ".4f") -> Self:
         """With `own` as the held-out score, and lines on how it compares. `spec` formats scores."""
@@ -76,4 +78,4 @@ class Assessment:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {name: value for name, value in vars(self).items() if name != "predictions"}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}

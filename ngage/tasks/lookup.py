@@ -1,8 +1,10 @@
 """From the value of `--task` to a task."""
 
 import os
+import pkgutil
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -10,26 +12,34 @@ from ngage.data.sources import TABLE_SUFFIXES, is_frame
 from ngage.errors import NgageError, flag, suggestion
 from ngage.tasks.parity import Parity
 from ngage.tasks.protocol import Task, TaskOptions
+from ngage.tasks.user_code import blaming, find_object, is_environment
+from ngage.worlds import BUNDLED as WORLDS
 
 ENTRY_POINT_GROUP = "ngage.tasks"
 CORPUS = "corpus.txt"  # the entry point for every file of that suffix
 _TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
+_TAKERS = {
+    **dict.fromkeys(_TABLE_OPTIONS, "a table"),
+    **dict.fromkeys(("strings", "up_to"), "a named language"),
+    **dict.fromkeys(("env_option", "episodes"), "a world or an environment"),
+}
+RECORDED = ("strings", "env_option")  # in a network's file, beside its task's name
 
 
 def find_task(task: object, options: TaskOptions | None = None) -> Task:
     options = options or TaskOptions()
     found = _find(task, options)
-    check_takes(found, [name for name in (*_TABLE_OPTIONS, "strings") if getattr(options, name)])
+    check_takes(found, [name for name in _TAKERS if getattr(options, name, None)])
     if isinstance(task, str | os.PathLike):
-        strings = {"strings": options.strings} if options.strings else {}
-        found.extras = found.extras | {"task": {"name": anchored(os.fspath(task)), **strings}}
+        own = {name: value for name in RECORDED if (value := getattr(options, name))}
+        found.extras = found.extras | {"task": {"name": anchored(os.fspath(task)), **own}}
     return found
 
 
 def check_takes(task: Task, given: Iterable[str]) -> None:
     """Refuse an option that is not among those that the task lists as `takes`."""
     for option in (name for name in given if name not in getattr(task, "takes", ())):
-        kind = "a table" if option in _TABLE_OPTIONS else "a named language"
+        kind = _TAKERS[option]
         raise NgageError(f"{flag(option)} is for a task that is {kind}, which {task.name} is not")
 
 
@@ -70,13 +80,11 @@ def _find(task: object, options: TaskOptions) -> Task:
     if text and _is_corpus(text):
         return _offered(text, options)
     if text and text.startswith("gym:"):
-        from ngage.tasks.control import Control
-
-        return Control(text.removeprefix("gym:"), options.seed)
+        return _control(text.removeprefix("gym:"), text, options)
+    if text in WORLDS:
+        return _control(pkgutil.resolve_name(f"ngage.worlds.{WORLDS[text]}"), text, options)
     if text is None or ":" in text:
-        from ngage.tasks.python import python_task
-
-        return python_task(task if text is None else text)
+        return _from_python(task if text is None else text, options)
     if text == "xor":
         return Parity(2)
     if match := re.fullmatch(r"parity([0-9]{1,9})", text):
@@ -84,11 +92,44 @@ def _find(task: object, options: TaskOptions) -> Task:
     return _offered(text, options)
 
 
+def _from_python(given: object, options: TaskOptions) -> Task:
+    """From a task, a world or an environment; from what makes one; or from where to find either."""
+    from ngage.tasks.python import PythonTask
+
+    found = made = find_object(given) if isinstance(given, str) else given
+    name = given if isinstance(given, str) else getattr(found, "__name__", type(found).__name__)
+    if not _steps(found) and (
+        isinstance(found, type) or (callable(found) and not hasattr(found, "inputs"))
+    ):
+        arguments = options.env_values
+        with blaming(f"the task {name}, called with {arguments or 'no arguments'} to make it,"):
+            made = found(**arguments)
+    if isinstance(made, Task):
+        return made
+    if not _steps(made):
+        return PythonTask(made, name)
+    if made is not found and is_environment(made):  # each process makes its own
+        made.close()  # type: ignore[attr-defined]
+        return _control(found, name, options)
+    return _control(made, name, options if made is found else replace(options, env_option=None))
+
+
+def _steps(source: object) -> bool:
+    scores = hasattr(source, "score") or hasattr(source, "score_batch")
+    return hasattr(source, "step") and (is_environment(source) or not scores)
+
+
+def _control(source: object, name: str, options: TaskOptions) -> Task:
+    from ngage.tasks.control import Control
+
+    return Control(source, options.seed, name, options)
+
+
 def _offered(name: str, options: TaskOptions) -> Task:
     if kind := offered_class(name):
         return kind.named(name, options)
     names = entry_points(group=ENTRY_POINT_GROUP).names - {CORPUS}
-    hint = suggestion(name, [*names, "xor", "parity5"])
+    hint = suggestion(name, [*names, *WORLDS, "xor", "parity5"])
     raise NgageError(
         f"unknown task '{name}'{hint or '; a file must end in .csv, .tsv, .xlsx, .gz or .txt'}"
     )

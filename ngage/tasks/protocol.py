@@ -1,10 +1,15 @@
 """What every task has, and what more a task may offer to an optimiser that asks."""
 
+import ast
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from ngage.errors import NgageError, counted
 from ngage.network import Activation, Floats, Network, Topology
@@ -54,9 +59,21 @@ class TaskOptions:
     job: str | None = None
     sequence: bool = False
     strings: int | None = None
+    env_option: Mapping[str, Any] | None = None
+    episodes: int | None = None
+    workers: int | None = None
     network: Network | None = None  # the one that is to be trained or tested
     testing: bool = False
     searching: bool = False
+
+    @property
+    def env_values(self) -> dict[str, Any]:
+        """In `env_option`, text that spells a number, a truth value or a list stands for that."""
+        values = dict(self.env_option or {})
+        for name, text in values.items():
+            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+                values[name] = ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+        return values
 
 
 class Task(ABC):
@@ -93,7 +110,7 @@ class Task(ABC):
 
     def finish(self, network: Network) -> Network:
         """A network of the search as the user gets it."""
-        return Network(network.topology, network.weights, network.extras | self.extras)
+        return network.with_extras(self.extras)
 
     def adopt(self, network: Network) -> Network:
         """A user's network as the search sees it. Raises `NgageError` unless its widths fit."""
@@ -127,6 +144,25 @@ class HasReadOut(Protocol):
 class HasPrototypes(Protocol):
     def training_rows(self) -> Floats:
         """The rows that a map's prototypes are drawn to."""
+
+
+@runtime_checkable
+class Episodic(Protocol):
+    """Its scores come from episodes, which are costly. Each call also gives the steps it took."""
+
+    opening_steps: int  # that were played to make it
+
+    def compile(self) -> None:
+        """Whatever playing needs."""
+
+    def judge(self, network: Network, bar: float) -> tuple[float, int]:
+        """As `score`, but with few episodes for a network that is clearly below the bar."""
+
+    def at_level(self, network: Network, level: int) -> Task:
+        """The task whose evaluator has the network's scaling; a higher level is more precise."""
+
+    def rescaled(self, network: Network, rng: np.random.Generator) -> tuple[Network, int]:
+        """About the same policy, with a scaling that fits what it observes."""
 
 
 @runtime_checkable

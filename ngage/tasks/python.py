@@ -17,7 +17,7 @@ from ngage.tasks.evaluator import Evaluation, Evaluator
 from ngage.tasks.monitor import shortfall
 from ngage.tasks.protocol import Cost, Noise, Task
 from ngage.tasks.repeats import CONFIRMING, Repeats, same, standard_error
-from ngage.tasks.user_code import blaming, find_object
+from ngage.tasks.user_code import blaming, definition, finite_goal
 
 _HOPELESS = 1_000  # scores, all NaN, after which a run stops
 # Repeats that must agree before a score counts as free of noise. Scores of a few values, such as
@@ -25,21 +25,12 @@ _HOPELESS = 1_000  # scores, all NaN, after which a run stops
 _TO_RANK, _TO_SOLVE, _TO_REPORT = 1, 20, 10
 
 
-def python_task(given: object) -> Task:
-    """From the object, a class or function that makes it, or where to find either."""
-    found = find_object(given) if isinstance(given, str) else given
-    name = given if isinstance(given, str) else getattr(found, "__name__", type(found).__name__)
-    if isinstance(found, type) or (callable(found) and not hasattr(found, "inputs")):
-        with blaming(f"the task {name}, called with no arguments to make it,"):
-            found = found()
-    return found if isinstance(found, Task) else PythonTask(found, name)
-
-
 class PythonTask(Task):
     def __init__(self, source: Any, name: str) -> None:
         self.source, self.name = source, name
         self.inputs, self.outputs = self._width("inputs"), self._width("outputs")
-        self.activation, self.goal = self._activation(), self._goal()
+        self.activation = self._activation()
+        self.goal = finite_goal(self._attribute("goal"), f"the task {name}")
         self._batched = callable(self._attribute("score_batch"))
         if not (self._batched or callable(self._attribute("score"))):
             raise NgageError(f"the task {name} needs a method score(network) or score_batch")
@@ -118,7 +109,7 @@ class PythonTask(Task):
                 got = f"shape {scores.shape}" if scores is not None else reprlib.repr(returned)
                 raise NgageError(
                     f"{culprit} returned {got}; expected {wanted if self._batched else 'a number'}"
-                    + _definition(getattr(self.source, method))
+                    + definition(getattr(self.source, method))
                 )
             self._scored += count
             self._not_numbers += int(np.isnan(scores).sum())
@@ -150,12 +141,6 @@ class PythonTask(Task):
                 f"the task {self.name} has an unknown activation '{name}'{hint}"
             ) from None
 
-    def _goal(self) -> float | None:
-        goal = self._attribute("goal")
-        if goal is not None and not (isinstance(goal, Real) and math.isfinite(goal)):
-            raise NgageError(f"the goal of the task {self.name} must be a number, not {goal!r}")
-        return None if goal is None else float(goal)
-
 
 def _as_numbers(value: object) -> Floats | None:
     try:
@@ -163,8 +148,3 @@ def _as_numbers(value: object) -> Floats | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return array.astype(np.float64) if array.dtype.kind in "biuf" else None
-
-
-def _definition(function: object) -> str:
-    code = getattr(function, "__code__", None)
-    return f"\n  {code.co_filename}:{code.co_firstlineno}: where it is defined" if code else ""

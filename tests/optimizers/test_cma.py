@@ -61,7 +61,7 @@ def test_one_trainable_weight_or_none(weight, fitness):
 
 
 def test_many_weights_learn_only_a_diagonal():
-    [network] = networks("srn", units=8)
+    [network] = networks("srn", units=12)
     assert len(network.weights) > MOST_WEIGHTS_FULL
     assert started(driver_of(Cma, None), network).arrays["covariance"].ndim == 1
     assert ngage.train(network, Bowl, optimizer="cma", seed=1, generations=250).fitness > -1
@@ -75,7 +75,7 @@ def test_it_restarts_on_a_plateau(restart_after, age):
     assert state.arrays["age"] == age
 
 
-@pytest.mark.parametrize(("size", "rotated"), [(10, True), (40, False)])
+@pytest.mark.parametrize(("size", "rotated"), [(10, True), (120, False)])
 def test_it_learns_an_ellipsoid_about_as_soon_as_hansens_own(size, rotated):
     rng = np.random.default_rng(0)
     axes = np.linalg.qr(rng.normal(size=(size, size)))[0] if rotated else np.eye(size)

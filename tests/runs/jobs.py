@@ -7,7 +7,8 @@ JOBS = {
     "kohonen": ("kohonen", "data.csv", {}),
     "integer": ("counters", "corpus.txt", {}),
     "python": ("layered", "task.py:Ramp", {}),
-    "control": ("layered", "gym:CartPole-v1", {"population": 2, "max_nodes": 6, "sigma": 0.01}),
+    "control": ("policy", "gym:CartPole-v1", {"env_option": {"max_episode_steps": 12}}),
+    "world": ("policy", "mountain-car", {"env_option": {"steps": 30}}),
 }
 QUICK = {"seed": 1, "population": 4, "no_stop": True}
 

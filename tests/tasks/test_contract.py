@@ -34,8 +34,8 @@ TASKS = {name: (name, {}) for name in sorted(entry_points(group=ENTRY_POINT_GROU
     "classes": (TABLES / "repeated-rows.csv", {"target": "y"}),
     "series": (TABLES / "gap.csv", {"target": "load", "sequence": True}),
     "map": (TABLES / "repeated-rows.csv", {}),
-    "vectorised": ("gym:CartPole-v1", {}),
-    "looped": ("gym:Pendulum-v1", {}),
+    "world": ("cartpole", {}),
+    "environment": ("gym:Pendulum-v1", {}),
     "python": (OneByOne, {}),
     "batched": (Batched, {}),
 }

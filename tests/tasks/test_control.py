@@ -3,6 +3,8 @@ import math
 import runpy
 import shutil
 import sys
+from collections import Counter
+from concurrent.futures import wait
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +17,11 @@ from gymnasium.envs.registration import EnvSpec
 
 import ngage
 from ngage.runs import clock
-from ngage.tasks.control import CONFIRMING, Control, Use
+from ngage.tasks import TaskOptions, find_task
+from ngage.tasks.control import Control, processes
+from ngage.tasks.control.judging import FRESH
+from ngage.tasks.control.simulator import Use
+from tests.runs.jobs import essence
 from tests.support import ROOT, command, networks
 
 ROW = spaces.Box(-1, 1, (2,))
@@ -43,15 +49,14 @@ def toy(monkeypatch):
 
         spec = EnvSpec("Toy-v0", Toy, **({"max_episode_steps": 1} | settings))
         monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-        return Control(spec.id), seeds, actions
+        return Control(spec.id, options=TaskOptions(workers=1)), seeds, actions
 
     return register
 
 
 def test_cartpole_is_solved_in_the_plain_environment_too():
-    one, two = (ngage.evolve("layered", "gym:CartPole-v1", seed=1, workers=n) for n in (1, 2))
+    one = ngage.evolve("policy", "gym:CartPole-v1", seed=1, workers=1)
     assert one.solved
-    assert (one.network, one.steps) == (two.network, two.steps)
     task, environment, total = Control("CartPole-v1"), gymnasium.make("CartPole-v1"), 0
     for seed in range(10):
         (seen, _), ends = environment.reset(seed=seed), ()
@@ -61,15 +66,70 @@ def test_cartpole_is_solved_in_the_plain_environment_too():
     assert total / 10 > 450
 
 
-@pytest.mark.parametrize("vectorised", [False, True])
-def test_a_finished_episode_takes_no_more_steps(vectorised):
-    task, [network] = Control("CartPole-v1"), networks("srn", shape=(4, 2))
-    task.environment.vectorised = vectorised
-    population = np.random.default_rng(0).normal(0, 2, (20, len(network.weights)))
-    scores = np.empty(20)
-    scores, steps, _ = task.evaluator(network.topology, 20)(population, np.ones(1, np.uint64))
-    assert scores.min() < scores.max()
-    assert steps == 2 * scores.sum()  # each step earns 1, and an evaluation is two episodes
+def test_processes_change_nothing(monkeypatch):
+    shared, ready = [], processes.Processes._ready
+
+    def at_once(self, trial):
+        self._seconds = math.inf
+        ready(self, trial)
+        wait(self._trials)
+        shared.append(ready(self, trial))
+        return shared[-1]
+
+    monkeypatch.setattr(processes.Processes, "_ready", at_once)
+    options = {"seed": 1, "generations": 2, "env_option": {"max_episode_steps": 50, "g": "2"}}
+    one = ngage.evolve("policy", "gym:Pendulum-v1", workers=1, **options)
+    assert not any(shared)
+    two = ngage.evolve("policy", "gym:Pendulum-v1", workers=2, **options)
+    assert any(shared)
+    assert (essence(one), one.assessment) == (essence(two), two.assessment)
+    assert len(one.assessment.episode.rewards) == 50
+    with pytest.raises(ngage.NgageError, match=r"if you trust them, give .* --env-option g=2"):
+        ngage.assess(one.network)
+
+
+@pytest.mark.parametrize("made", [False, True])
+def test_the_library_takes_an_environment_or_what_makes_one(made):
+    def make(steps=7):
+        return gymnasium.make("CartPole-v1", max_episode_steps=steps)
+
+    task, options = (make(5), None) if made else (make, {"steps": 5})
+    assert ngage.evolve("policy", task, env_option=options, seed=1, generations=1).fitness == 5
+
+
+@pytest.mark.parametrize(
+    ("space", "best"),
+    [(spaces.MultiDiscrete([3, 4], start=[1, -2]), [2, 1]), (spaces.MultiBinary(3), [1, 0, 1])],
+)
+def test_several_choices_are_learned(toy, space, best):
+    task, _, actions = toy(done=space, reward=lambda _, a: (a == best).mean(), reward_threshold=1)
+    result = ngage.evolve("policy", task, seed=1)
+    assert result.solved
+    assert task.act(result.network, [0.5, -0.5]).tolist() == best
+    assert all(map(space.contains, actions))
+
+
+def test_candidates_meet_the_same_episodes(toy):
+    task, seeds, _ = toy()
+    [network], stream = networks("srn", shape=(2, 2)), np.ones(1, np.uint64)
+    evaluator = task.at_level(network, 0).evaluator(network.topology, 8)
+    del seeds[:]
+    assert evaluator(np.tile(network.weights, (8, 1)), stream).steps == 12
+    assert [*Counter(seeds).values()] == [8, 4]  # the better half play a second
+
+
+def test_the_scaling_follows_what_the_policy_observes(toy):
+    task, _, _ = toy()
+    [network], rows = networks("backprop", shape=(2, 2)), np.array([[0.3, -0.8], [90, 120]])
+    network = network.with_extras(task.extras)
+    ROW.low[:], ROW.high[:] = 80, 130
+    try:
+        rescaled, steps = task.rescaled(network, np.random.default_rng(0))
+    finally:
+        ROW.low[:], ROW.high[:] = -1, 1
+    assert steps == 4
+    assert (rescaled.scaling.inputs.mean > 80).all()
+    assert rescaled.run(rows) == pytest.approx(network.run(rows))
 
 
 @pytest.mark.parametrize("optimizer", ["gaussian", "cma"])
@@ -81,10 +141,8 @@ def test_continuous_actions_are_learned_within_their_bounds(toy, optimizer):
     options = {"seed": 1, "population": 2, "generations": 30, "optimizer": optimizer}
     assert ngage.evolve("layered", task, **options).solved
     assert all(map(box.contains, actions[::20]))
-    assert task.environment.actions(np.array([[-1, 1], [0, np.nan]])).tolist() == [
-        [2, -10],
-        [3, -20],
-    ]
+    chosen = [task.simulator.action(np.array(each)).tolist() for each in ([9, -99], [3, np.nan])]
+    assert chosen == [[4, -30], [3, -10]]
 
 
 @pytest.mark.parametrize(
@@ -103,16 +161,16 @@ def test_observations_are_flattened(toy, seen, width):
 
 
 def test_lucky_episodes_do_not_solve(toy):
-    task, seeds, _ = toy(reward=lambda toy, _: toy.episode <= 30, reward_threshold=0.9)
+    task, seeds, _ = toy(reward=lambda toy, _: toy.episode <= 50, reward_threshold=0.9)
     assert not task.solved(task.score(networks("srn", shape=(2, 2))[0]))
-    assert len({*seeds}) > CONFIRMING
+    assert len({*seeds}) > FRESH
 
 
 def test_the_assessment_has_episodes_of_its_own(toy):
     task, seeds, _ = toy(reward_threshold=1)
     assert ngage.evolve("srn", task, seed=1, population=2).assessment.held_out == 1
-    tested = seeds[-2 * CONFIRMING :]
-    assert len({*tested} - {*seeds[: -len(tested)]}) == CONFIRMING
+    tested = seeds[-2 * FRESH - 1 : -1]  # and then the first again, for the report
+    assert len({*tested} - {*seeds[: -len(tested) - 1]}) == FRESH
     assert {tested.count(seed) for seed in tested} == {2}  # the network, and random actions
 
 
@@ -125,8 +183,8 @@ def test_an_endless_episode_is_cut_off(toy):
 def test_what_cannot_be_played_is_refused(toy, monkeypatch):
     with pytest.raises(ngage.NgageError, match="Did you mean: `CartPole`"):
         Control("CartPol-v1")
-    with pytest.raises(ngage.NgageError, match="only Discrete and a Box"):
-        toy(done=spaces.MultiBinary(2))
+    with pytest.raises(ngage.NgageError, match="wrap it in an ActionWrapper"):
+        toy(done=spaces.Dict(a=ROW))
     with pytest.raises(ngage.NgageError, match="no row of fixed length"):
         toy(spaces.Sequence(ROW))
     with pytest.raises(ngage.NgageError, match="environment Toy-v0 raised ZeroDivisionError"):
@@ -190,9 +248,10 @@ def test_what_0_2_0_stored_plays_and_resumes_as_before(monkeypatch):
     assert abs(stored.network.run([[101_300.0]])) <= 1
     assert ngage.assess("old", task).held_out == pytest.approx(stored.result["held_out"])
     trained = ngage.train("old", task, seed=0, generations=1)
-    assert trained.fitness >= stored.result["fitness"] - 1e-9
+    before = (made := find_task(task)).score(made.adopt(stored.network))
+    assert trained.fitness >= before
     resumed = ngage.resume("old", generations=3)
-    assert resumed.fitness == pytest.approx(-3.921970174141716)  # as 0.2.0 itself resumes it
+    assert resumed.fitness >= before
     assert not resumed.network.scaling.inputs.or_none()
     assert not any("instructions" in note for note in resumed.notes)
 
@@ -227,8 +286,8 @@ def test_time_bounds_the_whole_job(toy, monkeypatch, steps, verb):
     result = getattr(ngage, verb)(subject, task, seed=1, time=5, out="run")
     assert result.seconds < 5.1
     assert (result.fitness, result.network) == (steps, ngage.Network.load("run"))
-    assert result.solved is (steps * CONFIRMING < 4_000)
-    assert f"of {CONFIRMING}; ngage test does all" in result.assessment.summary
+    assert result.solved is (steps * FRESH < 4_000)
+    assert f"of {FRESH}; ngage test does all" in result.assessment.summary
 
 
 MODULE = """\
@@ -255,7 +314,7 @@ def test_a_wrapped_environment_is_found_in_the_current_folder(monkeypatch, sourc
 @pytest.mark.parametrize("runs", [(), ("--runs", 2)])
 def test_a_reward_that_is_not_finite_gives_valid_json(toy, capsys, bad, runs):
     def reward(toy, _):
-        return bad if toy.view[0] > 0.5 and toy.seed % len(Use) != Use.SCREEN else 1
+        return bad if toy.view[0] > 0.5 and toy.seed % len(Use) != Use.JUDGE else 1
 
     toy(reward=reward)
     options = "--task gym:Toy-v0 --seed 2 --population 2 --generations 1 --out run --json"

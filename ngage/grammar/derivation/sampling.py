@@ -19,11 +19,11 @@ from ngage.grammar.derivation.stored_trees import read_tree
 from ngage.grammar.diagnostics import Fault, GrammarError
 from ngage.grammar.family import Family
 from ngage.grammar.limits import Caps
-from ngage.grammar.trees import Tree
+from ngage.grammar.trees import Tree, subtree_ends
 
 _DEFAULT_CAPS = Caps(nodes=DEFAULT_MAX_NODES, neurons=1_000, connections=20_000)
 _ATTEMPTS = 500
-_SAMPLES = 16
+_SAMPLES = _MOST_REPLACED = 16
 _MOST_REMEMBERED = 20_000  # nodes, neurons and connections
 
 
@@ -106,6 +106,23 @@ class Sampler:
         for tree in chain(self._small_trees, [()] * _SAMPLES):
             with suppress(Fault):
                 yield self._phenotype(tree or derive(self.family, rng, self.caps.nodes))
+
+    def smallest(self) -> Phenotype:
+        """The smallest of the samples, with any of their subtrees that make it smaller still."""
+        samples = sorted(self.samples(), key=lambda one: one.topology.size)
+        subtrees = dict.fromkeys(
+            one.tree[at:end] for one in samples for at, end in enumerate(subtree_ends(one.tree))
+        )
+        best, at = samples[0] if samples else self.draw(np.random.default_rng(0)), 1
+        while at < min(len(best.tree), _MOST_REPLACED) and not self.family.guarded:
+            symbol = self.family.symbol_of(best.tree[at].rule)
+            fitting = (one for one in subtrees if self.family.symbol_of(one[0].rule) == symbol)
+            for subtree in sorted(fitting, key=len)[:_SAMPLES]:
+                with suppress(Fault):
+                    tree = best.tree[:at] + subtree + best.tree[subtree_ends(best.tree)[at] :]
+                    best = min(best, self._phenotype(tree), key=lambda one: one.topology.size)
+            at += 1
+        return best
 
     def build(self, tree: Tree) -> Phenotype | None:
         """The tree's network; or None, and the reason is counted."""
