@@ -63,7 +63,8 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"batched"}, {"population": 16, "generations": 8, "restart_after": 30}),
     ({"single"}, {"population": 16, "generations": 8, "restart_after": 30, "chunk": 1}),
     # The episodes and the population of a tree grow whenever it gains nothing.
-    ({"episodic"}, {"population": 12, "generations": 3, "chunk": None, "stalled_after": 2}),
+    ({"episodic"}, {"population": 12, "generations": 3, "chunk": None, "stalled_after": 3}),
+    ({"episodic", "noisy"}, {"stalled_after": 2}),
     ({"episodic", "cma"}, {"parents": 0.25}),
     # With noise, a lucky score would pass for the best there is.
     ({"episodic", "cma", "noisy"}, {"parents": 0.5, "sigma": 0.75, "restart_after": math.inf}),

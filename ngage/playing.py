@@ -60,12 +60,11 @@ def play(
     if not isinstance(found, Control):
         raise NgageError(f"play needs a world or an environment, which {found.name} is not")
     policy = found.adopt(network)
-    episode, notes = found.record(policy), []
+    episode, steps = found.record(policy), len(found.record(policy, MOST_STEPS + 1).rewards)
+    notes = [f"the film is of the first {MOST_STEPS:,} steps"] * (steps > MOST_STEPS)
     every = math.ceil(len(episode.rewards) / MOST_FRAMES)
-    if len(episode.rewards) == MOST_STEPS:
-        notes.append(f"a film shows at most the first {MOST_STEPS:,} steps")
     try:
-        episode = episode if found.simulator.compiled else found.record(policy, every)
+        episode = episode if found.simulator.compiled else found.record(policy, every=every)
     except NgageError as error:
         notes.append(f"the film is a plot, since {error}")
     frames = episode.frames or plotted_frames(

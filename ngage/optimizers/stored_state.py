@@ -41,7 +41,9 @@ def unpack(packed: dict[str, Any], network: Network, driver: Driver) -> Individu
 
 
 def _misfit(state: State, model: State, driver: Driver) -> str | None:
-    pairs: list[tuple[str, Any, Any]] = list(zip(State._fields[1:], state[1:], model[1:], strict=True))
+    pairs: list[tuple[str, Any, Any]] = list(
+        zip(State._fields[1:], state[1:], model[1:], strict=True)
+    )
     if driver.kind.fixed_shapes:
         pairs += [(name, state.arrays.get(name), array) for name, array in model.arrays.items()]
     for name, part, due in pairs:

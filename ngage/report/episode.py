@@ -19,7 +19,7 @@ from ngage.tasks.trajectory import MOST_COLUMNS, Trajectory
 
 EARLIER_FILM = re.compile(rb"GIF89a.{0,1000}\x21\xfe\x05ngage\x00", re.DOTALL)
 MOST_FRAMES = 250
-_MILLISECONDS = 40  # of a frame
+_MILLISECONDS, _MOST_COLOURS = 40, 128  # of a frame
 _COLOURS = (*COLOURS, "0.4")
 
 Sketch = Sequence[Floats]
@@ -64,9 +64,13 @@ def plotted_frames(
 
 
 def as_gif(frames: Iterable[ArrayLike]) -> bytes:
-    first, *others = (Image.fromarray(np.array(frame)) for frame in frames)
+    """With one palette, a frame needs to store only what has changed."""
+    arrays = list(map(np.array, frames))
+    palette = Image.fromarray(np.vstack(arrays[:: 1 + len(arrays) // 8])).quantize(_MOST_COLOURS)
+    images = map(Image.fromarray, arrays)
+    first, *others = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in images)
     content = io.BytesIO()
-    options = {"duration": _MILLISECONDS, "loop": 0, "comment": b"ngage"}
+    options = {"duration": _MILLISECONDS, "loop": 0, "comment": b"ngage", "optimize": True}
     first.save(content, "GIF", save_all=True, append_images=others, **options)
     return content.getvalue()
 
@@ -80,10 +84,11 @@ def _plot(panels: Sequence[Axes], episode: Trajectory) -> None:
         for at, column in enumerate(plottable(values.T[:MOST_COLUMNS])):
             mark = "o" if len(steps) == 1 else ""
             axes.plot(steps, column, color=_COLOURS[at], lw=1, marker=mark, label=str(at))
-        axes.set(ylabel=name, xlabel="step", xmargin=0)
+        axes.set(ylabel=name, xmargin=0)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.label_outer()
+        axes.tick_params(labelbottom=axes is panels[-1])
         if values.shape[1] > 1:
             style = {"frameon": False, "handlelength": 1, "columnspacing": 0.8, "borderpad": 0}
             axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=MOST_COLUMNS, **style)
+    panels[-1].set_xlabel("step")
     panels[0].figure.align_ylabels(panels)

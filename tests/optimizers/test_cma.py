@@ -61,7 +61,7 @@ def test_one_trainable_weight_or_none(weight, fitness):
 
 
 def test_many_weights_learn_only_a_diagonal():
-    [network] = networks("srn", units=12)
+    [network] = networks("srn", units=9)
     assert len(network.weights) > MOST_WEIGHTS_FULL
     assert started(driver_of(Cma, None), network).arrays["covariance"].ndim == 1
     assert ngage.train(network, Bowl, optimizer="cma", seed=1, generations=250).fitness > -1

@@ -271,7 +271,7 @@ def test_a_task_that_scores_otherwise_is_refused():
     [
         ("run.json", lambda old: old[:200], "cut off"),
         ("run.json", lambda old: b'{"format": "other"}', "not the record of a run"),
-        ("run.json", lambda old: old.replace(b'"version": 3', b'"version": 4'), "upgrade ngage"),
+        ("run.json", lambda old: old.replace(b'"version": 4', b'"version": 5'), "upgrade ngage"),
         ("run.json", lambda old: old.replace(b'"population": 4', b'"population": []'), "damaged"),
         ("run.json", lambda old: old.replace(b'"srn.ag"', b'"../../x.ag"'), "not in the folder"),
         ("run.json", lambda old: old.replace(b'"seed": 1', b'"seed": 2'), "another seed"),
@@ -346,7 +346,7 @@ def test_the_folders_of_every_release_open_whole(folder):
     assert ngage.compare(run.path).summaries[0].runs == 1
 
 
-@pytest.mark.parametrize("folder", sorted(path.name for path in STORED.glob("run-[23]-*")))
+@pytest.mark.parametrize("folder", sorted(path.name for path in STORED.glob("run-[2-9]-*")))
 def test_a_stored_folder_goes_on_from_its_checkpoint(folder):
     shutil.copytree(STORED / folder, "stored")
     earlier, seen = list(StoredRun.open("stored").history), []

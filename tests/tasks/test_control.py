@@ -110,11 +110,11 @@ def test_several_choices_are_learned(toy, space, best):
 
 
 def test_candidates_meet_the_same_episodes(toy):
-    task, seeds, _ = toy()
+    task, seeds, _ = toy(max_episode_steps=32)
     [network], stream = networks("srn", shape=(2, 2)), np.ones(1, np.uint64)
-    evaluator = task.at_level(network, 0).evaluator(network.topology, 8)
+    evaluator = task.at_level(network, 5).evaluator(network.topology, 8)
     del seeds[:]
-    assert evaluator(np.tile(network.weights, (8, 1)), stream).steps == 12
+    assert evaluator(np.tile(network.weights, (8, 1)), stream).steps == 12 * 32
     assert [*Counter(seeds).values()] == [8, 4]  # the better half play a second
 
 
@@ -161,7 +161,7 @@ def test_observations_are_flattened(toy, seen, width):
 
 
 def test_lucky_episodes_do_not_solve(toy):
-    task, seeds, _ = toy(reward=lambda toy, _: toy.episode <= 50, reward_threshold=0.9)
+    task, seeds, _ = toy(reward=lambda toy, _: toy.episode <= 60, reward_threshold=0.9)
     assert not task.solved(task.score(networks("srn", shape=(2, 2))[0]))
     assert len({*seeds}) > FRESH
 
@@ -263,7 +263,7 @@ def test_observations_of_any_size_are_learned(toy, centre, reach):
         reward=lambda toy, action: action == (toy.view[0] > centre),
         reward_threshold=np.float32(0.9),
     )
-    result = ngage.evolve("layered", task, seed=1, generations=10, out="run")
+    result = ngage.evolve("layered", task, seed=1, out="run")
     assert result.solved is True
     assert result.assessment.baselines == {"random actions": pytest.approx(0.5, abs=0.15)}
     assert "no better" not in result.assessment.summary

@@ -179,7 +179,7 @@ def test_any_step_gives_what_numpy_gives(expressions):
 
     _, [(before, action, reward, after)] = steps_of(Control(Any), 0)
     due, due_reward, _ = Any.step(before, action)
-    assert [*after, reward] == pytest.approx([*due, due_reward], abs=1e-9)
+    assert [*after, reward] == pytest.approx(np.array([*due, due_reward]), abs=1e-9)
 
 
 @pytest.mark.parametrize("grammar", ["policy", "lstm", "tdnn"])
@@ -287,7 +287,7 @@ def test_every_episode_of_the_search_is_counted(monkeypatch):
     with ngage.start("policy", task, seed=1, generations=12, no_stop=True) as run:
         *_, last = run
         assert last.steps == sum(played) + task.opening_steps
-        assert played[0] == 3 * 200 * 16
+        assert played[0] == 3 * 200 * 12
 
 
 @pytest.mark.parametrize("name", BUNDLED)

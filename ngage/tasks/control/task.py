@@ -25,6 +25,8 @@ from ngage.tasks.user_code import is_environment
 
 _MOST_EPISODES = 32  # in an evaluation, unless more are asked for
 _LEAST_EPISODES, _EPISODES_A_LEVEL = 1.4, 1.08  # a factor
+_LEAST_STEPS = 32  # in an evaluation, by the length of the first episodes, which are random
+_FIRST_EPISODES = 16
 
 
 class Control(Task):
@@ -44,7 +46,9 @@ class Control(Task):
         self.noise = Noise.NONE if simulator.deterministic else Noise.ESTIMATES
         self.notes, self._asked = simulator.notes, options.episodes
         self._episodes = options.episodes or 1
-        scale, self.opening_steps = observations.first_scale(simulator, self._drawn(Use.SCALE, 16))
+        scale, self.opening_steps = observations.first_scale(
+            simulator, self._drawn(Use.SCALE, _FIRST_EPISODES)
+        )
         self._take_scaling(Scaling(scale, simulator.actions.natural_scale))
 
     def act(self, network: Network, observation: Any) -> Any:
@@ -92,7 +96,8 @@ class Control(Task):
         task = copy(self)
         task._scaling = network.scaling or self._scaling
         if self.noise and not self._asked:
-            task._episodes = min(_MOST_EPISODES, int(_LEAST_EPISODES * _EPISODES_A_LEVEL**level))
+            least = max(_LEAST_EPISODES, _LEAST_STEPS * _FIRST_EPISODES / self.opening_steps)
+            task._episodes = min(_MOST_EPISODES, int(least * _EPISODES_A_LEVEL**level))
         return task
 
     def rescaled(self, network: Network, rng: np.random.Generator) -> tuple[Network, int]:
@@ -137,10 +142,10 @@ class Control(Task):
         assessment = Assessment(summary=summary, episode=self.record(network))
         return assessment.beside(own, {"random actions": baseline}, spec)
 
-    def record(self, network: Network, every: int = 0) -> Trajectory:
+    def record(self, network: Network, steps: int = MOST_STEPS, every: int = 0) -> Trajectory:
         """The first episode of the test; with an environment's picture of `every` step."""
         episode = self._drawn(Use.ASSESS, FRESH)[0]
-        return self.simulator.record(self._policy(network), episode, MOST_STEPS, every)
+        return self.simulator.record(self._policy(network), episode, steps, every)
 
     def _test(self, network: Network) -> Floats:
         """(2, episodes): the returns of the network, and of random actions.
@@ -178,7 +183,7 @@ class Control(Task):
         self._scaling = scaling or natural
         self.extras = {key: value for key, value in self.extras.items() if key != "scaling"}
         if scaling or natural.outputs:
-            self.extras |= self._scaling.to_extras()
+            self.extras = self._scaling.to_extras() | self.extras
 
 
 def _name_of(source: Any) -> str:

@@ -127,8 +127,11 @@ class World(Simulator):
         [registers] = self._logged(loop, policy, episode, steps, len(loop.registers))
         # A register of the state has had its new value, but the old one was finite.
         value = {at: registers[place] for at, place in places.items()}
-        stored = (at for at, place in places.items() if place in traced.results)
-        value |= {at: 0 for at in stored if not traced.nodes[at].operands}
+        value |= {
+            at: 0
+            for at, node in enumerate(traced.nodes)
+            if node.code == REGISTER and node.number in traced.results
+        }
         suspects, at = tuple(traced.checked), None
         while wrong := [each for each in suspects if not math.isfinite(value[each])]:
             code, suspects, _ = traced.nodes[at := wrong[0]]
