@@ -6,7 +6,7 @@ import ngage
 from ngage.tasks.control import Control
 
 task = Control("CartPole-v1")
-result = ngage.evolve("layered", task, seed=1)
+result = ngage.evolve("policy", task, seed=1)
 print(f"{result.network.topology}: {result.assessment.summary}")
 
 environment = gymnasium.make("CartPole-v1")
