@@ -70,7 +70,7 @@ def poles(names, seeds):
 
 
 def swing_up(_, seeds):
-    runs = [evolve("swing-up", seed, time=30) for seed in seeds(20)]
+    runs = each_on_a_core("swing-up", seeds(20), time=30)
     returns = spread([run.assessment.held_out for run in runs])
     random = median(run.assessment.baselines["random actions"] for run in runs)
     row(returns, spread([len(run.network.topology.connections) for run in runs]), f"{random:.0f}")

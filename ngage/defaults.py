@@ -46,7 +46,8 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
     ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
     ({"single"}, {"optimizer": "cma", "stop_after": 15}),
-    ({"episodic"}, {"optimizer": "cma", "stop_after": 60}),
+    ({"episodic"}, {"optimizer": "cma", "stop_after": 200}),
+    ({"episodic", "single"}, {"stop_after": 80}),
     # Each optimiser, where evaluations are cheap. 128, 64 and 16 fill whole SIMD vectors.
     (set(), {"population": 32, "generations": 20, "restart_after": 50, "sigma": 1.0}),
     ({"gaussian"}, {"population": 128, "generations": 100, "restart_after": 100, "sigma": 0.5}),

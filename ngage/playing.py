@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ngage.errors import NgageError, as_path, counted
 from ngage.network import Network, NetworkLike
 from ngage.report.episode import EARLIER_FILM, MOST_FRAMES, as_gif, plotted_frames
@@ -60,11 +62,15 @@ def play(
     if not isinstance(found, Control):
         raise NgageError(f"play needs a world or an environment, which {found.name} is not")
     policy = found.adopt(network)
-    episode, steps = found.record(policy), len(found.record(policy, MOST_STEPS + 1).rewards)
-    notes = [f"the film is of the first {MOST_STEPS:,} steps"] * (steps > MOST_STEPS)
+    longer = found.record(policy, MOST_STEPS + 1)
+    episode = Trajectory(*(part if part is None else part[:MOST_STEPS] for part in longer[:4]))  # type: ignore[arg-type]
+    notes = [f"the film is of the first {MOST_STEPS:,} steps"] * (len(longer.rewards) > MOST_STEPS)
     every = math.ceil(len(episode.rewards) / MOST_FRAMES)
     try:
-        episode = episode if found.simulator.compiled else found.record(policy, every=every)
+        filmed = episode if found.simulator.compiled else found.record(policy, every=every)
+        if not np.array_equal(filmed.rewards, episode.rewards, equal_nan=True):
+            raise NgageError("a copy of the environment that gives pictures plays otherwise")
+        episode = filmed
     except NgageError as error:
         notes.append(f"the film is a plot, since {error}")
     frames = episode.frames or plotted_frames(

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
@@ -40,6 +41,9 @@ def test_an_environment_shows_its_own_picture_or_else_a_plot(monkeypatch):
     [network] = networks("policy", shape=(4, 2))
     film = ngage.play(network, "gym:CartPole-v1")
     assert frames_of(film.path)[1].shape == (400, 600, 3)
+    changed = gymnasium.make("CartPole-v1")
+    changed.unwrapped.x_threshold = 1e-9
+    assert "plays otherwise" in ngage.play(network, changed).notes[0]
     monkeypatch.setattr("gymnasium.envs.classic_control.CartPoleEnv.render", lambda _: 1 / 0)
     [note] = ngage.play(network, "gym:CartPole-v1").notes
     assert "a plot, since" in note

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from collections import namedtuple
+from dataclasses import dataclass
 from pathlib import Path
 
 import gymnasium
@@ -226,6 +228,8 @@ def test_a_fault_is_told_with_the_users_line(new, message):
     [
         ("(x, y), -abs", "(x,), -abs", r"gave 1 number for the state; expected 2\n.*slider.py:15"),
         (", False", "", r"expected \(state, reward, over\)"),
+        ("return rng.uniform(-1, 1), 1.0", "Slider.target = rng.random(); return 0, 1", "keep it"),
+        ("[(-1.0, 1.0)]", "[((0, 1), 2)]", "needs 'actions'"),
         ("0.2 * push", "np.random.normal()", "draw what is random in start"),
         ("1), 1.0", "1), math.nan", "expected finite numbers"),
         ("state[:1]", "None", "is wrong in the observation"),
@@ -247,6 +251,40 @@ def test_an_edit_takes_effect_and_so_does_an_option(capsys):
     assert json.loads(command(capsys, *arguments)[1])["held_out"] == edited < -50 < -2.5 < usual
     with pytest.raises(ngage.NgageError, match=r"no attribute 'targit'.*target"):
         ngage.assess(network, slider(), env_option={"targit": 3})
+
+
+Point = namedtuple("Point", "x y")
+
+
+@dataclass(frozen=True)
+class Styled:
+    length: float
+    steps, actions, inertia = 1, 3, 2
+
+    def __post_init__(self):
+        object.__setattr__(self, "work", self.inertia * self.length**2)
+
+    def start(self, rng):
+        return Point(0, 0)
+
+    def observe(self, state):
+        return state.x
+
+    def step(self, state, action):
+        always = (action == 0) | (action >= 1) & (action != 3)
+        return state, np.clip(np.where(always, self.work, 0), 0, None), False
+
+
+def test_options_reach_the_constructor_and_a_choice_can_be_compared():
+    task = find_task(Styled, TaskOptions(env_option={"length": 3, "inertia": 5}))
+    assert task.score(policy_for(task)) == 45
+
+
+def test_a_search_from_another_task_can_reach_the_bounds_of_this_one():
+    narrow = ngage.evolve("policy", slider(), seed=1, generations=1).network
+    wide = ngage.train(narrow, slider("(-1.0, 1.0)", "(0.0, 8.0)"), seed=1, generations=1)
+    assert np.ravel(wide.network.scaling.outputs).tolist() == [4, 4]
+    assert "this task's bounds" in wide.notes[0]
 
 
 def test_a_network_remembers_the_options_of_its_world():

@@ -19,7 +19,7 @@ from ngage.tasks.control.processes import Processes
 from ngage.tasks.control.simulator import NO_NETWORK, Actions, Episodes, Policies, Simulator, Use
 from ngage.tasks.monitor import monitor
 from ngage.tasks.trajectory import Trajectory
-from ngage.tasks.user_code import blaming, load_module
+from ngage.tasks.user_code import Refusal, blaming, load_module
 
 DEFAULT_TIME_LIMIT = 1_000
 
@@ -28,15 +28,22 @@ class Player:
     """One copy of the environment, which plays one episode after another."""
 
     def __init__(self, make: Callable[..., Any], name: str) -> None:
-        self.make, self.culprit = make, f"the environment {name}"
+        self.make, self.name, self.culprit = make, name, f"the environment {name}"
         with blaming(f"making {self.culprit}"):
             self.env = env = make()
             self.time_limit = getattr(env.spec, "max_episode_steps", None)
             self._seen, self._space = env.observation_space, env.action_space
         self.actions = self._describe_actions()
+        try:
+            self.inputs: int = spaces.flatdim(self._seen)
+        except (ValueError, NotImplementedError):
+            raise NgageError(
+                f"{self.culprit} has observations of {self._seen}, which make no row of fixed "
+                "length; wrap it in an ObservationWrapper"
+            ) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Player, (self.make, self.culprit.removeprefix("the environment "))
+        return Player, (self.make, self.name)
 
     def __call__(self, policy: Policies | None, seed: int) -> tuple[float, int]:
         """The return, which is NaN if the run was halted, and the steps."""
@@ -58,6 +65,8 @@ class Player:
             seen = env.reset(seed=seed)[0]
             for _ in range(self.time_limit or DEFAULT_TIME_LIMIT):
                 action = act(row := self.row(seen))
+                if policy is None and np.isnan(row).any():  # so no network is to blame
+                    raise Refusal(f"it observed NaN, in column {np.isnan(row).argmax()}")
                 seen, reward, terminated, truncated, _ = env.step(action)
                 yield row, action, float(reward)
                 if terminated or truncated:
@@ -66,7 +75,10 @@ class Player:
     def row(self, observation: Any) -> Floats:
         flat = isinstance(self._seen, spaces.Box)
         values = observation if flat else spaces.flatten(self._seen, observation)
-        return np.array(values, np.float64).reshape(-1)
+        row = np.array(values, np.float64).reshape(-1)
+        if len(row) != self.inputs:
+            raise Refusal(f"it observed {len(row)} numbers, but its space has {self.inputs}")
+        return row
 
     def action(self, outputs: Floats) -> Any:
         space, chosen = self._space, self.actions.chosen(outputs)
@@ -114,13 +126,7 @@ class Environment(Simulator):
             threshold = getattr(player.env.spec, "reward_threshold", None)
             goal = math.nan if threshold is None else float(np.asarray(threshold).item())
         self.goal = goal if math.isfinite(goal) else None
-        try:
-            self.inputs = spaces.flatdim(player.env.observation_space)
-        except (ValueError, NotImplementedError):
-            raise NgageError(
-                f"{player.culprit} has observations of {player.env.observation_space}, which make "
-                "no row of fixed length; wrap it in an ObservationWrapper"
-            ) from None
+        self.inputs = player.inputs
         if not player.time_limit:
             limit = f"so episodes end after {DEFAULT_TIME_LIMIT:,} steps"
             self.notes = (f"{name} has no time limit, {limit}",)

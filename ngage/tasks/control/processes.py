@@ -1,8 +1,10 @@
 """Episodes of a Python environment on several cores. Who plays one never changes its outcome."""
 
 import math
+import os
 import pickle
 import signal
+import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -27,7 +29,13 @@ _players: dict[str, Callable[..., Outcome]] = {}  # in a worker
 
 
 def _start() -> None:
+    def end_with(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)  # the run was killed
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run to hear
+    threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
 
 
 def _work(key: str, parcel: bytes, jobs: Sequence[Job]) -> tuple[list[Outcome], float]:

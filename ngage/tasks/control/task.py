@@ -45,6 +45,7 @@ class Control(Task):
         self.cost = Cost.COMPILED if simulator.compiled else Cost.SINGLE
         self.noise = Noise.NONE if simulator.deterministic else Noise.ESTIMATES
         self.notes, self._asked = simulator.notes, options.episodes
+        self._searching = options.searching
         self._episodes = options.episodes or 1
         scale, self.opening_steps = observations.first_scale(
             simulator, self._drawn(Use.SCALE, _FIRST_EPISODES)
@@ -69,7 +70,11 @@ class Control(Task):
     def adopt(self, network: Network) -> Network:
         """The task takes on the network's scaling, for which its weights were learned."""
         adopted = super().adopt(network)
-        self._take_scaling(network.scaling)
+        scaling, natural = network.scaling, self.simulator.actions.natural_scale
+        if self._searching and scaling and not np.array_equal(scaling.outputs or (), natural or ()):
+            scaling = scaling._replace(outputs=natural)
+            self.notes = (*self.notes, "the network's actions are scaled to this task's bounds")
+        self._take_scaling(scaling)
         return adopted
 
     @property

@@ -16,6 +16,7 @@ from ngage.tasks.user_code import Refusal
 CONSTANT, REGISTER = -1, -2  # codes of the nodes that no instruction computes
 MOST_OPERATIONS = 100_000
 _OFFERED = "sin cos tan tanh arctan2 exp log sqrt abs sign floor minimum maximum clip where"
+_ON_ARRAYS = ", on one number at a time"
 _MOST_MULTIPLIED = 64  # a whole power
 
 
@@ -41,7 +42,7 @@ class Graph:
         if isinstance(value, Symbol):
             if value.graph is not self:
                 raise Refusal("a value is kept from an earlier call; put it in the state")
-            return value
+            return Symbol(self, value.node, value.truth)  # of no subclass, whose operators go first
         if isinstance(value, np.ndarray) and not value.ndim:
             return self.symbol(value.item())
         if not isinstance(value, Real | np.bool_):
@@ -91,11 +92,11 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> NoReturn:
         raise Refusal(
             "if, while, and, or, not, min and max cannot depend on a value; "
-            "use np.where, & | ~, np.minimum and np.maximum"
+            "use np.where, & | ~, np.minimum and np.maximum" + _ON_ARRAYS
         )
 
     def __float__(self) -> NoReturn:
-        raise Refusal("math, float and arrays of floats cannot take a value; use numpy's functions")
+        raise Refusal("math, float and arrays of floats cannot take a value; use numpy's functions" + _ON_ARRAYS)
 
     def __index__(self, *_: object) -> NoReturn:
         raise Refusal("a value cannot be an index, a key or an int; use np.where or np.floor")
@@ -111,6 +112,9 @@ def _call(function: Any, operands: tuple[Any, ...], options: dict[str, Any], gra
     if function not in _RULES:
         raise Refusal(f"np.{name} cannot be compiled; write it with np.{_OFFERED}")
     rule, out = _RULES[function], options.pop("out", None)
+    if function is np.clip and any(each is None for each in operands):
+        ends = zip(operands, (0, -math.inf, math.inf), strict=False)
+        operands = tuple(end if each is None else each for each, end in ends)
     if options or len(operands) != rule.__code__.co_argcount:
         raise Refusal(f"np.{name} takes {rule.__code__.co_argcount} numbers here, with no keywords")
 

@@ -14,7 +14,7 @@ from ngage.network import Floats
 from ngage.network.scaling import Scale, Scaling
 from ngage.tasks.control.simulator import NO_NETWORK, Episodes, Policies, Simulator, Use
 from ngage.tasks.control.tracing import REGISTER
-from ngage.tasks.control.world_text import MOST_STEPS, Traced, WorldText
+from ngage.tasks.control.world_text import MOST_EPISODE_STEPS, Traced, WorldText
 from ngage.tasks.monitor import monitor
 from ngage.tasks.trajectory import Trajectory
 
@@ -31,6 +31,8 @@ class World(Simulator):
         self._name, self.actions, self.goal = text.name, text.actions, text.goal
         self._text, self._steps, self._tested = text, text.steps, hasattr(text.world, "passes")
         starts = text.draw_starts(sum(_STARTS.values()), np.random.default_rng([seed, len(Use)]))
+        if (text.draw_starts(8, np.random.default_rng([seed, len(Use)])) != starts[:8]).any():
+            self.notes = ("start() draws from elsewhere than its rng, so a seed will not repeat a run",)
         self.deterministic = bool((starts == starts[0]).all())
         self._starts = np.split(starts, np.cumsum(list(_STARTS.values()))[:-1])
         self._width = starts.shape[1]
@@ -95,8 +97,8 @@ class World(Simulator):
 
     def passes(self, policy: Policies) -> bool | None:
         def lengths(starts: Sequence[Sequence[float]], steps: int) -> Floats:
-            if np.shape(starts)[1:] != (self._width,) or not 0 < steps <= MOST_STEPS:
-                raise ValueError(f"expected whole states, and at most {MOST_STEPS:,} steps")
+            if np.shape(starts)[1:] != (self._width,) or not 0 < steps <= MOST_EPISODE_STEPS:
+                raise ValueError(f"expected whole states, and at most {MOST_EPISODE_STEPS:,} steps")
             return np.asarray(self.play(policy, np.array(starts, float), steps=steps).lengths[0])
 
         return bool(self._text.call("passes", lengths)) if self._tested else None

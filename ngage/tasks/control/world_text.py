@@ -1,5 +1,6 @@
 """Reads a user's world: checks what its class declares, and traces one step of the closed loop."""
 
+import inspect
 import math
 import operator
 import threading
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import reduce
 from itertools import product
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from ngage.tasks.control.simulator import Actions
 from ngage.tasks.control.tracing import Graph, Node, Symbol
 from ngage.tasks.user_code import Refusal, blaming, definition, finite_goal
 
-MOST_STEPS, MOST_VALUES = 1_000_000, 1_000
+MOST_EPISODE_STEPS, MOST_VALUES = 1_000_000, 1_000
 _DECLARED = ("steps", "actions", "goal")
 _CLASSES = threading.RLock()  # held while one has options set on it
 _PRIME, _MULTIPLIER = 2**31 - 1, 48_271  # of Lehmer's generator, which float64 computes exactly
@@ -59,13 +60,18 @@ class WorldText:
     """`source` is the user's class, or an object of it."""
 
     def __init__(self, source: Any, name: str, options: Mapping[str, Any]) -> None:
-        self.name, self.options = name, options
-        with blaming(f"the world {name}, called with no arguments to make it,"):
-            self.world = source() if isinstance(source, type) else source
+        taken = inspect.signature(source).parameters if isinstance(source, type) else ()
+        arguments = {key: value for key, value in options.items() if key in taken}
+        options = {key: value for key, value in options.items() if key not in taken}
+        self.name, self.options, self.world = name, options, source
+        if isinstance(source, type):
+            with self._calling("the constructor"):  # it may work something out from an attribute
+                self.world = source(**arguments)
         for method in ("start", "observe", "step"):
             if not callable(getattr(self.world, method, None)):
                 raise NgageError(f"the world {name} needs a method {method}")
         known = [n for n in dir(self.world) if n[0] != "_" and not callable(getattr(self.world, n))]
+        known += list(taken)
         for option, value in options.items():
             if option not in (*known, "goal"):
                 hint = suggestion(option, known)
@@ -74,7 +80,7 @@ class WorldText:
                 raise NgageError(f"'{option}' of the world {name} cannot be the text '{value}'")
         with self._calling("'steps', 'actions' or 'goal'"):
             steps, actions, goal = (getattr(self.world, n, None) for n in _DECLARED)
-        check_whole(f"'steps' of the world {name}", steps or 0, 1, MOST_STEPS)
+        check_whole(f"'steps' of the world {name}", 0 if steps is None else steps, 1, MOST_EPISODE_STEPS)
         self.steps, self.actions = int(steps or 0), self._actions(actions)
         self.goal = finite_goal(goal, f"the world {name}")
 
@@ -85,20 +91,22 @@ class WorldText:
     @contextmanager
     def _calling(self, what: str) -> Iterator[None]:
         """With the options set. A static method can only read them from the class."""
-        holders = [type(self.world), *[self.world] * hasattr(self.world, "__dict__")]
+        holders = [self.world] * hasattr(self.world, "__dict__")
+        holders += [type(self.world)] * (not isinstance(self.world, type))
         with _CLASSES, blaming(f"{what} of the world {self.name}"), ExitStack() as undo:
             for holder, (name, value) in product(holders, self.options.items()):
                 own = vars(holder)
-                restore = (
-                    (setattr, holder, name, own[name]) if name in own else (delattr, holder, name)
-                )
-                setattr(holder, name, value)
+                kind: Any = type if isinstance(holder, type) else object  # a dataclass may be frozen
+                put, drop = kind.__setattr__, kind.__delattr__
+                restore = (put, holder, name, own[name]) if name in own else (drop, holder, name)
+                put(holder, name, value)
                 undo.callback(*restore)
             yield
 
     def draw_starts(self, count: int, rng: np.random.Generator) -> Floats:
         with self._calling("start()"):
             drawn = [self.world.start(rng) for _ in range(count)]
+        self._state = getattr(drawn[0], "_make", tuple)  # a named tuple stays one
         try:
             starts = np.array(drawn, np.float64).reshape(count, -1)
         except (TypeError, ValueError):
@@ -112,16 +120,20 @@ class WorldText:
 
     def sketch(self, state: Floats) -> list[Floats]:
         with self._calling("draw()"):
-            lines = [np.array(line, np.float64) for line in self.world.draw((*state.tolist(),))]
+            lines = [np.array(line, np.float64) for line in self.world.draw(self._state(state.tolist()))]
         if not lines or any(line.shape[1:] != (2,) for line in lines):
             raise self._error("draw", "must give lines, each as a list of points (x, y)")
         return lines
 
     def trace(self, width: int, *, at_random: bool = False) -> Traced:
         """For a state of so many numbers. Random actions need one more, their seed."""
-        first, second = (self._trace(width, at_random) for _ in range(2))
+        first, _, second = (
+            self._trace(width, at_random),
+            self.draw_starts(8, np.random.default_rng(at_random)),
+            self._trace(width, at_random),
+        )
         if repr(first.nodes) != repr(second.nodes):
-            cure = "draw what is random in start(), and keep what changes in the state"
+            cure = "draw what is random in start(), and keep it and all that changes in the state"
             raise self._error("step", f"or its observe() does not repeat itself; {cure}")
         return first
 
@@ -138,7 +150,7 @@ class WorldText:
             return {at: graph.symbol(one).node for at, one in zip(places, values, strict=True)}
 
         state, seed = take(width), take(at_random)
-        seen = self._values(graph, "observe", self.call("observe", (*state,)), "the observation")
+        seen = self._values(graph, "observe", self.call("observe", self._state(state)), "the observation")
         count = self.actions.outputs
         inputs, outputs = take(len(seen)), take(count)
         shown = take(len(seen) + len(self.actions.choices or self.actions.ends) + 1)
@@ -146,7 +158,7 @@ class WorldText:
         action, seeded = _random(self.actions, *seed) if at_random else (None, [])
         action = action or _chosen(self.actions, _scaled(outputs, outward))
         lone = len(self.actions.choices) == 1
-        given = self.call("step", (*state,), _Choice(graph, action[0].node) if lone else (*action,))
+        given = self.call("step", self._state(state), _Choice(graph, action[0].node) if lone else (*action,))
         if not (isinstance(given, tuple | list) and len(given) == 3):
             raise self._error("step", f"gave {given!r:.60}; expected (state, reward, over)")
         after = self._values(graph, "step", given[0], "the state", width)
@@ -191,7 +203,7 @@ class WorldText:
         actions = Actions()
         if all(isinstance(part, Integral) and int(part) > 1 for part in parts):
             actions = Actions(choices=tuple(map(int, parts)))
-        elif all(np.shape(p) == (2,) and np.asarray(p).dtype.kind in "if" for p in parts):
+        elif all(map(_is_bounds, parts)):
             ends = tuple((float(low), float(high)) for low, high in parts)
             actions = Actions(ends=ends) if all(low < high for low, high in ends) else actions
         if not 0 < actions.outputs <= MOST_VALUES:
@@ -204,6 +216,11 @@ class WorldText:
     def _error(self, method: str, fault: str) -> NgageError:
         where = definition(getattr(self.world, method))
         return NgageError(f"{method}() of the world {self.name} {fault}{where}")
+
+
+def _is_bounds(given: Any) -> bool:
+    pair = isinstance(given, tuple | list | np.ndarray) and len(given) == 2
+    return pair and all(isinstance(end, Real) for end in given)
 
 
 def _scaled(values: list[Symbol], settings: list[Symbol]) -> list[Symbol]:
