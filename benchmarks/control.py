@@ -22,7 +22,7 @@ TWINS = {
     "pendulum": ("Pendulum-v1", "CMA-ES, 8 units", "small"),
     "acrobot": ("Acrobot-v1", "CMA-ES, linear", "small"),
     "mountain-car": ("MountainCar-v0", "CMA-ES, linear", "small"),
-    "mountain-car-continuous": ("MountainCarContinuous-v0", "CMA-ES, linear", "small"),
+    "mountain-car-continuous": ("MountainCarContinuous-v0", "CMA-ES, 8 units", "small"),
 }
 ENVIRONMENTS = {
     "Pendulum-v1": -200,
@@ -119,9 +119,10 @@ def peers(names, seeds, tune=False):
         (original, ours_jax, ours_neat), goal = TWINS[name], find_task(name).goal
         real, chosen = find_task(f"gym:{original}"), seeds(5)
         real.goal, chosen = goal, [seed + 1_000 for seed in chosen] if tune else chosen
-        runs = {"ngage": partial(ours, name)}
+        runs, started = {"ngage": partial(ours, name)}, time.perf_counter()
         for variant in control_jax.VARIANTS if tune else [ours_jax]:
             runs[f"evosax, {variant}"] = control_jax.prepare(original, variant, goal)
+        compiling = f"{time.perf_counter() - started:.1f}"
         for variant in ("small", "pole example") if tune else [ours_neat]:
             runs[f"neat-python, {variant}"] = partial(neat, real, variant)
         ours(name, 0, 0.1)  # start-up
@@ -129,7 +130,8 @@ def peers(names, seeds, tune=False):
         for label, (seconds, solved) in found.items():
             lead = verdict(mean(seconds) / mean(found["ngage"][0]), 10)
             lead = ("", "") if label == "ngage" else lead
-            row(f"`{name}`", label, f"{solved} of {len(chosen)}", f"{mean(seconds):.2f}", *lead)
+            cells = f"{solved} of {len(chosen)}", f"{mean(seconds):.2f}"
+            row(f"`{name}`", label, *cells, compiling * label.startswith("evosax"), *lead)
 
 
 def gymnasium(names, seeds):

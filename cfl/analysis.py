@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cfl.counting import Explanation
 from cfl.explanation import Memory, draw_string, explain_memory
+from cfl.machines import explanation as machines
 from cfl.mechanisms import explain, is_predictor
 from cfl.next_symbol import alphabet_of
 from ngage.analysis.dynamics import System, analyze
@@ -26,6 +27,7 @@ class Analysis:
     symbols: tuple[str, ...] = ()  # one for each system, if the inputs are the alphabet's
     counting: Explanation | None = None  # for a predictor of 0^n1^n
     memory: Memory | None = None  # for a network with an alphabet
+    machine: machines.Explanation | None = None  # for a network of machines.ag
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -33,13 +35,16 @@ class Analysis:
         for system, symbol in zip(systems, self.symbols, strict=False):
             system["symbol"] = symbol
         found = {"systems": systems, "counting": self.counting and self.counting.to_dict()}
-        return found | (self.memory.to_dict() if self.memory else {"counters": None})
+        machine = {"machine": self.machine and self.machine.to_dict()}
+        return found | machine | (self.memory.to_dict() if self.memory else {"counters": None})
 
     def draw(self, path: str | PathLike[str], string: str | None = None) -> None:
-        """The values along a string, if it has symbols or is given one; else the state space."""
+        """A machine's diagram; the values along a string, if it has symbols; or the state space."""
         from ngage.report import draw_dynamics
 
-        if self.symbols or string is not None:
+        if self.machine and string is None:
+            self.machine.draw(path)
+        elif self.symbols or string is not None:
             draw_string(self.network, path, string)
         elif self.counting:
             self.counting.draw(path)
@@ -50,8 +55,8 @@ class Analysis:
         return "\n\n".join(self._paragraphs())
 
     def _paragraphs(self) -> Iterator[str]:
-        if self.memory:
-            yield str(self.memory)
+        if self.machine or self.memory:
+            yield str(self.machine or self.memory)
         if self.systems:
             yield f"State neurons: {listed(self.systems[0].neurons)}"
         main = (self.counting.g0.main, self.counting.g1.main) if self.counting else ()
@@ -74,6 +79,8 @@ def explain_network(
     memory = explain_memory(network) if alphabet_of(network) else None
     if inputs is not None:
         return Analysis(network, analyze(network, inputs, starts=starts), memory=memory)
+    if machine := machines.explain_machine(network):
+        return Analysis(network, [], memory=memory, machine=machine)
     if memory:
         systems = analyze(network, starts=starts) if network.topology.state_slots else []
         return Analysis(network, systems, memory.alphabet, memory=memory)

@@ -11,6 +11,7 @@ from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network
 
 ALLOWED = 0.005  # a network allows a symbol whose probability is at least this
+TOKENS = "tokens"  # a key of the network file
 _SHOWN = 60  # characters
 
 
@@ -33,6 +34,26 @@ def alphabet_of(network: Network) -> tuple[str, ...] | None:
     return tuple(symbols)
 
 
+def tokens_of(network: Network) -> tuple[str, ...]:
+    """A recogniser's first input and output frame a string, and these name the others.
+
+    A predictor whose alphabet begins with its `#` is a recogniser too.
+    """
+    tokens, topology = network.extras.get(TOKENS), network.topology
+    if tokens is None:
+        if not (alphabet := alphabet_of(network)) or alphabet[0] != END:
+            raise NgageError("the network has not learned a language, so it has no tokens")
+        return alphabet[1:]
+    named = isinstance(tokens, list) and all(isinstance(each, str) and each for each in tokens)
+    widths = {len(topology.inputs) - 1, len(topology.outputs) - 1}
+    if not (named and {len(tokens), len({*tokens})} == widths and len(widths) == 1):
+        raise NgageError(
+            f'the network\'s "{TOKENS}" must list a distinct one for each input and each output '
+            "but the first"
+        )
+    return tuple(tokens)
+
+
 def allowed(logits: Floats) -> NDArray[np.bool_]:
     """(steps, symbols) -> which symbols each step allows. Logits that are not finite allow none."""
     with np.errstate(all="ignore"):
@@ -45,6 +66,8 @@ def alphabet_for(network: Network, needed: Sequence[str], source: str) -> tuple[
     if network.scaling:
         raise NgageError("the network scales the columns of a table, so it predicts no symbols")
     alphabet = alphabet_of(network)
+    if alphabet is None and TOKENS in network.extras:
+        alphabet = alphabet_of(network.with_extras({"alphabet": [END, *tokens_of(network)]}))
     if alphabet is None:
         inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
         if not inputs == outputs == len(needed):
@@ -81,14 +104,15 @@ def place(string: str, read: int) -> str:
     return f"at step {read + 1:,}, after {after},"
 
 
-def abbreviated(string: str) -> str:
+def abbreviated(string: str, symbols: int | None = None) -> str:
     """`a^5001 b^5001` for long runs, and no middle if the rest is still long."""
     if not string:
         return "the empty string"
     text = string
-    if len(string) > 20:
+    symbols = symbols or len(string)
+    if symbols == len(string) > 20:
         text = re.sub(r"(.)\1{3,}", lambda run: f"\0{run[1]}^{len(run[0])}\0", string)
         text = " ".join(filter(None, text.split("\0")))
     if len(text) > _SHOWN:
-        return f"{text[: _SHOWN // 2]} ... {text[-_SHOWN // 2 :]} ({len(string):,} symbols)"
+        return f"{text[: _SHOWN // 2]} ... {text[-_SHOWN // 2 :]} ({symbols:,} symbols)"
     return text

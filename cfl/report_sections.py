@@ -9,7 +9,9 @@ from cfl.evaluation import replay
 from cfl.evaluation_sets import evaluation_set, expanded
 from cfl.explanation import draw_string, explain_memory
 from cfl.languages import Language
-from ngage.network import Floats
+from cfl.machines.explanation import explain_machine
+from cfl.next_symbol import alphabet_of
+from ngage.network import Floats, Network
 from ngage.report.exhibits import ByLength, Dynamics, Exhibits, Subject, obstacle
 from ngage.report.inline import Inline
 from ngage.tasks import Task
@@ -38,11 +40,21 @@ def stream_sections(
 
 def corpus_sections(subject: Subject, language: Language | None, corpus: Sequence[str]) -> Exhibits:
     """The corpus is the one drawn from the language, unless the strings were the user's own."""
+    curve = _by_length(subject, language, corpus) if language else None
+    return Exhibits(curve, _memory(subject.network))
+
+
+def _memory(network: Network) -> Dynamics | None:
+    if machine := explain_machine(network):
+        machine.draw(picture := Inline("The machine's states, and the arrows between them"))
+        text = f"The network is {machine.outline}. A string may end in a double circle."
+        return Dynamics(text, picture, listing=str(machine))
+    if not alphabet_of(network):
+        return None
     picture = Inline("The network's memory along a string, and the symbols that it allows")
-    draw_string(subject.network, picture)
+    draw_string(network, picture)
     text = "The network's memory along a string that it generates, and what it allows next."
-    dynamics = Dynamics(text, picture, listing=str(explain_memory(subject.network)))
-    return Exhibits(_by_length(subject, language, corpus) if language else None, dynamics)
+    return Dynamics(text, picture, listing=str(explain_memory(network)))
 
 
 def _sizes(correct_up_to: int | None, trained: int) -> list[int]:

@@ -78,7 +78,9 @@ class DataOptions(TypedDict, total=False):
     job: Annotated[str | None, Option(DATA, _JOB, "Overrides the guess of what the target is.")]
     strings: Annotated[
         int | None,
-        Option(DATA, whole(1, 100_000), "Strings to draw from a named language. Default: 500."),
+        Option(
+            DATA, whole(1, 100_000), "Strings to draw. Default: 500, or of your own language 4,000."
+        ),
     ]
     env_option: Annotated[
         Mapping[str, Any] | None,

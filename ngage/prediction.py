@@ -1,7 +1,8 @@
 """A network's answers for the rows of a file or an array, in the user's own units and labels."""
 
 from dataclasses import dataclass
-from typing import Any
+from importlib.metadata import entry_points
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ngage.data.one_hot import imputed
 from ngage.errors import NgageError
 from ngage.network import Floats, Network, NetworkLike
 from ngage.network.table_encoding import TableEncoding, spans
+
+_READERS = "ngage.predictors"  # entry points, each for networks whose file has a key of its name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +32,8 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
 
     In a table, a network that learned from one finds its columns by name. Any other takes one
     column of numbers for each input. An array has the inputs as `Network.run` takes them.
-    With `probabilities`, a classifier gives a dict of them for each row, by class.
+    With `probabilities`, a classifier gives a dict of them for each row, by class. A recogniser
+    takes a file or a list of strings, and gives True or False for each.
     Raises `NgageError` for bad input.
     """
     network = Network.of(network)
@@ -37,6 +41,9 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
     targets = encoding.targets if encoding else ()
     if probabilities and not (len(targets) == 1 and targets[0].categories):
         raise NgageError("--probabilities is for a network that has learned one column of classes")
+    offered = entry_points(group=_READERS) if not (encoding or isinstance(file, np.ndarray)) else ()
+    for reader in (each for each in offered if each.name in network.extras):
+        return cast(Prediction, reader.load()(network, file))
     run = _array_outputs if isinstance(file, np.ndarray) else _sheet_outputs
     outputs, notes = run(network, encoding, file)
     if probabilities:

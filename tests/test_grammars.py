@@ -40,6 +40,7 @@ LANGUAGES = {
     "counters": ["anb2n", "anbncndn", "anbmcn+m", "dyck1"],
     "stacks": ["dyck2"],
     "automata": ["tomita3", "tomita6"],
+    "machines": ["anbncn", "dyck2", "tomita5"],
     "free": ["anbn"],
 }
 SUITED = {
@@ -86,7 +87,7 @@ def test_a_grammar_learns(grammar):
 def test_a_grammar_learns_a_language_exactly(grammar, language):
     strings = 100 if grammar in ("counters", "free") else 500
     result = ngage.evolve(grammar, language, strings=strings, seed=0, generations=8, max_nodes=8)
-    assert result.optimizer == "integer"
+    assert result.optimizer == ("tables" if grammar in ("automata", "machines") else "integer")
     assert result.assessment.first_failure is None
     assert result.assessment.correct_up_to >= 50
 

@@ -1,5 +1,6 @@
 """Description lengths: the bits of a network, and those of a text under its predictions."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ngage.network import Floats, Network, Topology, WeightKind
+from ngage.network import Floats, Mask, Network, Topology, WeightKind
 
 # A price list in the spirit of description length, not a code that could be decoded.
 HIDDEN_NEURON_BITS, REAL_BITS, INTEGER_BITS, BITS_A_UNIT = 2, 2, 1, 2
@@ -24,7 +25,9 @@ class Text(NamedTuple):
     @classmethod
     def of(cls, strings: Iterable[Sequence[int]]) -> "Text":
         """Each string has its frame: the first symbol is only read, and the last only predicted."""
-        distinct, counts = zip(*sorted(Counter(map(tuple, strings)).items()), strict=True)
+        found = Counter(map(tuple, strings))
+        distinct = sorted(found)
+        counts = [found[string] for string in distinct]
         lengths = [len(string) - 1 for string in distinct]
         return cls(
             np.array([symbol for string in distinct for symbol in string[:-1]], np.int64),
@@ -32,6 +35,25 @@ class Text(NamedTuple):
             np.repeat(np.array(counts, np.float64), lengths),
             np.cumsum([0, *lengths], dtype=np.int64),
         )
+
+    def part(self, strings: NDArray[np.int64]) -> "Text":
+        lengths = np.diff(self.starts)[strings]
+        starts = np.append(0, lengths.cumsum())
+        steps = np.arange(starts[-1]) + np.repeat(self.starts[strings] - starts[:-1], lengths)
+        return Text(self.symbols[steps], self.following[steps], self.counts[steps], starts)
+
+    def shortest(self, steps: int) -> "Text":
+        """Strings with about so many steps in all."""
+        order = np.argsort(lengths := np.diff(self.starts), kind="stable")
+        return self.part(order[: 1 + lengths[order].cumsum().searchsorted(steps)])
+
+    def throughout(self, holds: Mask) -> Mask:
+        """For each string, whether it holds at every step."""
+        return np.asarray(np.logical_and.reduceat(holds, self.starts[:-1]))
+
+    def by_step(self, values: Mask) -> Mask:
+        """Each string's value, for each of its steps."""
+        return np.repeat(values, np.diff(self.starts))
 
 
 def prices(topology: Topology) -> tuple[int, NDArray[np.int64]]:
@@ -49,6 +71,11 @@ def prices(topology: Topology) -> tuple[int, NDArray[np.int64]]:
 def network_bits(network: Network) -> float:
     bits, integers = prices(network.topology)
     return bits + BITS_A_UNIT * float(np.abs(network.weights[integers]).sum())
+
+
+def error_bits(errors: int) -> float:
+    """The first few cost the most: labels are either all right, or wrong here and there."""
+    return 14 * errors + 40 * math.log2(1 + errors)
 
 
 def log_losses(logits: Floats, following: NDArray[np.int64]) -> Floats:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cfl.mdl.lengths import Text, log_losses, network_bits
+from cfl.mdl.lengths import Text, error_bits, log_losses, network_bits
+from cfl.mdl.reading import accepts, predictions
 from ngage.errors import NgageError
 from ngage.network import Activation, Network, Topology
 from ngage.tasks.protocol import Task
@@ -25,6 +26,7 @@ class MdlTask(Task):
     def __init__(self, name: str, strings: Iterable[Sequence[int]], symbols: int) -> None:
         self.name, self.text = name, Text.of(strings)
         self.inputs = self.outputs = symbols
+        self.rejected = Text.of(())  # strings that are known not to be of the language
         if len(self.text.symbols) * symbols > MAX_CELLS:
             raise NgageError(
                 f"{name} has {len(self.text.symbols):,} symbols in distinct strings and an "
@@ -41,11 +43,18 @@ class MdlTask(Task):
 
         return set(split_read_out(topology)[1].indices.ravel().tolist())
 
+    def network_bits(self, network: Network) -> float:
+        return network_bits(network)
+
     def score(self, network: Network) -> float:
-        return -(network_bits(network) + self.corpus_bits(network))
+        own = self.network_bits(network)
+        if not len(self.rejected.symbols):
+            return -(own + self.corpus_bits(network))
+        errors = (~accepts(network, self.text)).sum() + accepts(network, self.rejected).sum()
+        return -(own + error_bits(int(errors)))
 
     def corpus_bits(self, network: Network) -> float:
-        symbols, following, counts, starts = self.text
-        logits = network.run(np.eye(self.inputs)[symbols], resets=starts)
+        parts = predictions(network, self.text)
         with np.errstate(all="ignore"):
-            return float((log_losses(logits, following) * counts).sum()) / math.log(2)
+            nats = sum((log_losses(z, part.following) * part.counts).sum() for part, z in parts)
+        return float(nats) / math.log(2)

@@ -6,12 +6,15 @@ from functools import partial
 
 from cfl.evaluation import evaluate, first_mistake
 from cfl.languages import END, LANGUAGES, CounterLanguage, Language
-from cfl.next_symbol import abbreviated, alphabet_for
+from cfl.next_symbol import abbreviated, alphabet_for, tokens_of
 from cfl.proof.isolation import Deadline, isolated
+from cfl.proof.product import prove_regular
 from cfl.proof.strings import short_strings
 from cfl.proof.verdict import Proof, UndecidedError, Verdict
+from cfl.recognition.regular import automaton_of
 from ngage.errors import NgageError, require, suggestion
 from ngage.network import Network, NetworkLike
+from ngage.tasks.lookup import PATTERN
 
 SECONDS = 20.0
 _LONGEST_TESTED, _TEST_WORK = 10_000, 5_000_000_000  # the work is size times the bound squared
@@ -19,16 +22,21 @@ _REPLAY_WORK = 3_000_000_000  # steps times size, for each series of strings
 
 
 def prove(network: NetworkLike, task: str, *, seconds: float = SECONDS) -> Proof:
-    """Decide whether a network is right on every string of a named language.
+    """Decide whether a network is right on every string of a named language, or of `regex:PATTERN`.
 
     `seconds` bounds the search for a proof. Raises `NgageError` if z3 is missing, the language is
     unknown, or the network does not have its alphabet.
     """
-    require("z3", "prove", "proofs")
-    if task not in LANGUAGES:
-        raise NgageError(f"'{task}' is not a named language{suggestion(str(task), LANGUAGES)}")
     if not seconds > 0:
         raise NgageError(f"the time for a proof must be above 0 seconds, not {seconds}")
+    if str(task).startswith(PATTERN):
+        loaded = Network.of(network)
+        automaton = automaton_of(task.removeprefix(PATTERN), tokens_of(loaded))
+        return prove_regular(loaded, automaton, seconds)
+    require("z3", "prove", "proofs")
+    if task not in LANGUAGES:
+        hint = suggestion(str(task), LANGUAGES) or f", and nor is it {PATTERN}PATTERN"
+        raise NgageError(f"'{task}' is not a named language{hint}")
     loaded, language = Network.of(network), LANGUAGES[task]
     alphabet = alphabet_for(loaded, language.alphabet, task)
     replay = partial(_refutation, loaded, language)

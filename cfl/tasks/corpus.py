@@ -22,14 +22,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")  # the last stands
 def read_corpus(path: str | PathLike[str]) -> list[str]:
     """The strings of a file, without their frames and with their repeats. Raises `NgageError`."""
     file = as_path(path, "a corpus's path")
-    # Files that were joined have a BOM at each joint.
-    raw = [line.lstrip(_BOM) for line in unicodedata.normalize("NFC", _text(file)).split("\n")]
+    raw = read_lines(file)
     lines = [line.strip() for line in raw]
     if kind := other_format([line for line in raw if not _is_framed(line.strip())]):
         raise NgageError(
             f"{file} seems to be {kind}. If every character is a symbol, frame each line as "
             f"{END}...{END}"
         )
+    check_characters(file, lines)
     strings: list[str] = []
     symbols: set[str] = set()
     firsts: dict[bool, int] = {}  # the first line with a frame, and the first without
@@ -67,7 +67,16 @@ def _is_framed(line: str) -> bool:
     return len(line) >= 2 and line[0] == line[-1] == END
 
 
-def _text(file: Path) -> str:
+def check_characters(file: Path, lines: Iterable[str]) -> None:
+    for number, line in enumerate(lines, 1):
+        if control := _CONTROL.search(line):
+            raise NgageError(
+                f"{file}: line {number}: {line[:40]!r} has the damaged or control character "
+                f"{control[0]!r}; save the file as plain text"
+            )
+
+
+def read_lines(file: Path) -> list[str]:
     try:
         with file.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
@@ -77,12 +86,12 @@ def _text(file: Path) -> str:
         raise NgageError(
             f"{file}: the file is past the size limit of {MAX_FILE_BYTES // 10**6} MB for a corpus"
         )
-    return as_text(content).replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", as_text(content)).replace("\r\n", "\n").replace("\r", "\n")
+    # Files that were joined have a BOM at each joint.
+    return [line.lstrip(_BOM) for line in text.removesuffix("\n").split("\n")] if text else []
 
 
 def _problem(string: str, symbols: int, firsts: dict[bool, int]) -> str | None:
-    if control := _CONTROL.search(string):
-        return f"has the damaged or control character {control[0]!r}; save the file as plain text"
     if END in string:
         return (
             f"has a '{END}' that is no part of a frame; it is not a symbol and starts no comment, "

@@ -10,6 +10,7 @@ _HEADING = 3  # lines that may be a title and a header
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _LABELLED = re.compile(r"[+-] ?[^\W\d_]*|[^:=]*[:=] ?(?i:[01]|true|false|yes|no)")
+_LABEL_CURE = "write each as the string, a tab, and 1 or 0"
 _TABLE_CURE = "add --target with the column to predict"
 
 
@@ -18,33 +19,36 @@ def other_format(lines: Sequence[str]) -> str | None:
     # A tab at a line's end parts an empty cell in a table, and is only padding elsewhere.
     padding = " " if any("\t" in line.strip() for line in lines) else None
     distinct = list(dict.fromkeys(line.strip(padding) for line in lines if line.strip()))
-    if _is_abbadingo(distinct[:_SAMPLE]):
+    if is_abbadingo(distinct[:_SAMPLE]):
         return (
-            "in the Abbadingo format, with a label and a length before each string; write only "
-            "the strings of the language, one a line, with no spaces"
+            "in the Abbadingo format, with a label and a length before each string; begin it with "
+            "the number of strings and that of symbols"
         )
     body = distinct[min(_HEADING, len(distinct) // 3) :]
     body = body[:: 1 + len(body) // _SAMPLE]
     if len(body) < 2:
         return None
     if all(map(_LABELLED.fullmatch, body)) and len({line.strip("+-") for line in body}) > 2:
-        return "strings with labels; write only the strings of the language, with no labels"
+        return f"strings with labels; {_LABEL_CURE}"
     for separator, name in _SEPARATORS.items():
         rows = [_cells(line, separator) for line in body]
         columns = _columns(rows)
         if _is_labelled(columns):
-            return (
-                "strings with labels; write only the strings of the language, with no labels, "
-                f"or if it is a table {_TABLE_CURE}"
-            )
+            return f"strings with labels; {_LABEL_CURE}, or if it is a table {_TABLE_CURE}"
         if columns and (separator != " " or _has_numbers(columns)):
             return f"a table of {len(columns)} columns with {name} between them; {_TABLE_CURE}"
         if _is_tokens(body, separator):
-            return f"tokens with {name} between them; write each token as one character"
+            return f"tokens with {name} between them; part them with spaces"
     return None
 
 
-def _is_abbadingo(lines: Sequence[str]) -> bool:
+def is_tokens(lines: Sequence[str]) -> bool:
+    """With spaces between them, and no `#` frames."""
+    unframed = [line for line in lines if not re.fullmatch(r"\s*#.*#\s*", line)]
+    return (other_format(unframed) or "").startswith("tokens with spaces")
+
+
+def is_abbadingo(lines: Sequence[str]) -> bool:
     """After a header, each line is a label, a length, and so many symbols."""
     rows = [line.split() for line in lines[1:]]
     fitting = sum(row[1:2] == [str(len(row) - 2)] for row in rows)

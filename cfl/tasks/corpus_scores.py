@@ -54,10 +54,15 @@ def assess_corpus(network: Network, strings: Sequence[str], learned: Learned | N
     return assessment if held_out else replace(assessment, held_out=None, baselines={})
 
 
-def assess_sample(network: Network, fresh: Sequence[str], training: Sequence[str]) -> Assessment:
-    """The score on new draws from the source of the training strings. Repeats count."""
-    found = _Predictions(network, [*fresh, *training])
-    return found.compared(fresh, training, f"{len(fresh):,} freshly drawn strings", folds=1)
+def assess_sample(
+    network: Network,
+    fresh: Sequence[str],
+    training: Sequence[str],
+    cases: str,
+    folds: int | None = 1,
+) -> Assessment:
+    """The score on other strings from the source of the training strings. Repeats count."""
+    return _Predictions(network, [*fresh, *training]).compared(fresh, training, cases, folds)
 
 
 class _Predictions:

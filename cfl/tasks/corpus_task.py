@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cfl.languages import END, LANGUAGES, Language
-from cfl.mdl.task import MdlTask
+from cfl.machines.task import LanguageTask
 from cfl.next_symbol import alphabet_for, columns_of
 from cfl.tasks.corpus import corpus_alphabet, read_corpus
 from cfl.tasks.corpus_split import Learned, hold_out
@@ -24,7 +24,7 @@ _CORPUS_STREAM, _FRESH_STREAM = 7, 8  # apart from each other, and from the sear
 _NOTHING = Learned()
 
 
-class CorpusTask(MdlTask):
+class CorpusTask(LanguageTask):
     """The search sees only the strings that are not `held_out`.
 
     A language, if there is one, is for `assess` alone. `learned` is what the network learned
@@ -60,9 +60,7 @@ class CorpusTask(MdlTask):
     def named(cls, name: str, options: TaskOptions) -> "CorpusTask":
         learned, held_out = Learned.of(options.network), set()
         if language := LANGUAGES.get(name):
-            count = options.strings or DEFAULT_STRINGS
-            strings = _drawn(language, count, _CORPUS_STREAM, options.seed)
-            needed = language.alphabet
+            strings, needed = _training(language, options), language.alphabet
         else:
             strings = read_corpus(name)
             needed = corpus_alphabet(strings)
@@ -84,7 +82,7 @@ class CorpusTask(MdlTask):
         from cfl.report_sections import corpus_sections
 
         language = LANGUAGES.get(subject.task)
-        corpus = cls.named(subject.task, subject.options).strings if language else ()
+        corpus = _training(language, subject.options) if language else ()
         return corpus_sections(subject, language, corpus)
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
@@ -93,12 +91,17 @@ class CorpusTask(MdlTask):
 
         network = self.finish(network)
         if not self.language:
-            return assess_corpus(network, self.strings, self.learned)
+            return self.outlined(assess_corpus(network, self.strings, self.learned), network)
         exact = evaluate(network, self.language, up_to)
         fresh = _drawn(self.language, _FRESH_STRINGS, _FRESH_STREAM, 0)
-        bits = assess_sample(network, fresh, self.strings)
+        bits = assess_sample(network, fresh, self.strings, f"{len(fresh):,} freshly drawn strings")
         summary = f"{exact.summary}\n{bits.summary}"
-        return replace(exact, summary=summary, held_out=bits.held_out, baselines=bits.baselines)
+        both = replace(exact, summary=summary, held_out=bits.held_out, baselines=bits.baselines)
+        return self.outlined(both, network)
+
+
+def _training(language: Language, options: TaskOptions) -> list[str]:
+    return _drawn(language, options.strings or DEFAULT_STRINGS, _CORPUS_STREAM, options.seed)
 
 
 def _drawn(language: Language, count: int, stream: int, seed: int) -> list[str]:

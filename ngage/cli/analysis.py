@@ -60,7 +60,9 @@ def draw(
 
 def prove(
     network: p.NetworkArgument,
-    task: Annotated[str, Option("--task", metavar="TASK", help="A language, such as anbn.")],
+    task: Annotated[
+        str, Option("--task", metavar="TASK", help="A language, such as anbn or regex:(ab)*.")
+    ],
     seconds: Annotated[
         float | None, Option("--time", metavar="SECONDS", help="For the proof. Default: 20.")
     ] = None,

@@ -14,7 +14,7 @@ from ngage.network import Activation, Network, Neuron, Topology, WeightKind, Wei
 from ngage.network.fields import Count, Finite, convert
 from ngage.network.formulas import WEIGHT
 
-_DATA_KEYS = ("scaling", "table", "alphabet", "learned_strings")
+_DATA_KEYS = ("scaling", "table", "alphabet", "learned_strings", "tokens", "learned_examples")
 
 
 class Part(Struct):

@@ -11,7 +11,7 @@ from ngage.network import Network
 from ngage.report.inline import Inline
 from ngage.report.state_space import draw_dynamics
 from ngage.tasks import TaskOptions
-from ngage.tasks.lookup import offered_class
+from ngage.tasks.lookup import CORPUS, offered_class
 
 # Past these, a search for fixed points can take more than a few seconds.
 _MOST_STATE = 12
@@ -56,7 +56,8 @@ def exhibits_of(subject: Subject) -> Exhibits:
 
     Only an installed task's class is asked, so no data is read and no user's file is run.
     """
-    own = getattr(offered_class(subject.task), "exhibits", None)
+    name = CORPUS if "tokens" in subject.network.extras else subject.task  # its file may be gone
+    own = getattr(offered_class(name), "exhibits", None)
     try:
         found: Exhibits = (own and own(subject)) or Exhibits()
         return found._replace(dynamics=found.dynamics or _dynamics(subject.network))

@@ -31,7 +31,7 @@ def _own_task(network: NetworkLike) -> tuple[str, dict[str, Any]]:
         raise NgageError(
             f"the network's task would run code; if you trust that, give --task {shlex.quote(name)}"
         )
-    if (file := file_of(name)) and not os.path.isfile(file):
+    if (file := file_of(name)) and not os.path.exists(file):
         raise NgageError(f"cannot find {file}, the network's task; say where it is with --task")
     options: Any = checked({option: record.get(option) for option in RECORDED}, DataOptions)
     if options["env_option"] and name not in WORLDS:  # one may name a file or a function
@@ -58,6 +58,6 @@ def _recorded(network: NetworkLike) -> tuple[Any, dict[str, Any]]:
         return None, {}
     manifest = Manifest.read(folder)
     name = None if manifest.settings.get("task_is_object") else manifest.settings.get("task")
-    if manifest.data and os.path.isfile(manifest.data.task):
+    if manifest.data and os.path.exists(manifest.data.task):
         name = manifest.data.task
     return name, manifest.settings

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -18,6 +17,7 @@ from ngage.grammar import Grammar, Sampler
 from ngage.network import Network
 from ngage.options import EVOLVE, TRAIN, Options, declared
 from ngage.runs.designs import common_data
+from ngage.runs.executors import choose_threads
 from ngage.runs.folder import RunFolder
 from ngage.runs.manifest import (
     GRAMMAR,
@@ -32,7 +32,7 @@ from ngage.runs.manifest import (
     source_file,
 )
 from ngage.tasks import Task, TaskOptions, find_task
-from ngage.tasks.lookup import anchored, file_of
+from ngage.tasks.lookup import anchored, files_of
 
 if TYPE_CHECKING:
     from ngage.optimizers.driver import Driver
@@ -117,12 +117,10 @@ def task_options(options: Any, **more: Any) -> TaskOptions:
 
 def data_of(task: object) -> Data | None:
     """None for a task that has no file, or one that is refused when the task is made."""
-    if not (file := file_of(task)) or not os.path.isfile(file):
-        return None
     try:
-        if Path(file).stat().st_size > MAX_FILE_BYTES:
+        if not (files := files_of(task)) or any(f.stat().st_size > MAX_FILE_BYTES for f in files):
             return None
-        content = Path(file).read_text(encoding="utf-8-sig", errors="surrogateescape")
+        content = "".join(f.read_text("utf-8-sig", "surrogateescape") for f in files)
     except OSError:
         return None
     return Data(anchored(os.fspath(task)), digest(content))  # type: ignore[call-overload]
@@ -149,15 +147,18 @@ def _evolution(
         sampler.admit(start.phenotype.tree)
         task.notes = (*task.notes, *(f"--from: {note}" for note in start.notes))
     from ngage.optimizers.choice import make_driver
+    from ngage.search.base import HasOwnSearch
     from ngage.search.escalation import EscalatingSearch
     from ngage.search.topologies import TopologySearch
 
     samples = (one.network(np.zeros(len(one.topology.specs))) for one in sampler.samples())
     driver = make_driver(options, task, samples, None)
-    escalating = driver.settings.stalled_after and not (
-        options["random_search"] or options["selection"]
-    )
-    kind = EscalatingSearch if escalating else TopologySearch
+    plain = options["random_search"] or options["selection"]
+    if isinstance(task, HasOwnSearch) and options["optimizer"] == "auto" and not (plain or starts):
+        threads = choose_threads(options["workers"])
+        if own := task.own_search(sampler.family, driver, options["seed"] or 0, threads):
+            return own
+    kind = EscalatingSearch if driver.settings.stalled_after and not plain else TopologySearch
     return kind(sampler, driver, workers(driver), options, starts)
 
 

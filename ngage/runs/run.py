@@ -177,6 +177,7 @@ class Run:
             return None
         unlimited = min(left.values()) == math.inf and not options["time"]
         stagnant = unlimited and self._state.stagnation.flat_rounds >= self._stop_after
+        stagnant |= self._search.exhausted
         population = self._search.driver.settings.population
         reasons = {
             Ending.INTERRUPTED: self._clock.interrupted,
@@ -244,7 +245,9 @@ class Run:
         if champion.individual.fitness == -math.inf:
             if self._clock.interrupted:
                 raise KeyboardInterrupt
-            raise NgageError("every network tried had weights or a score that were not finite")
+            why = "every network tried had weights or a score that were not finite"
+            cure = "; one episode whose return is infinite or NaN does that, so give finite rewards"
+            raise NgageError(why + cure * isinstance(self._task, Episodic))
 
     def _check_scores(self) -> None:
         """No hash covers all that a Python task depends on, but a change shows in its scores."""
@@ -269,13 +272,15 @@ class Run:
         For a budget in steps, also try one generation, to find what an evaluation costs.
         """
         driver, first, steps = self._search.driver, self._search.champion, self._options["steps"]
-        driver.compile(first)
+        self._search.compile()
         if isinstance(self._task, Episodic):
             self._task.compile()
         else:
             first.network.run([[0] * self._task.inputs])
         if not steps:
             return Effort()
+        if not first.state:  # it has no optimiser, and its first generation is brief
+            return Effort(1, 1, 1)
         trial = driver.run(first.state.copy(), first.network, 1, lambda: True).effort
         if not trial.steps:
             raise NgageError(f"the task {self._task.name} counts no steps; give another budget")

@@ -59,6 +59,7 @@ class _Result(Struct):
     first_failure: Any = None
     held_out: float | None = None
     baselines: dict[str, float | None] = {}
+    outliers: list[int] = []
     recall: dict[str, float | None] = {}
 
 
@@ -192,6 +193,7 @@ class StoredRun:
             first_failure=result.first_failure,
             held_out=result.held_out,
             baselines=_nan_for_null(result.baselines),
+            outliers=result.outliers,
             recall=_nan_for_null(result.recall),
         )
         return Result(

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from ngage.grammar import Family
 from ngage.network import Network
 from ngage.optimizers.algorithm import Halt
 from ngage.optimizers.driver import Driver
@@ -46,6 +47,14 @@ class Search(ABC):
         """How often a tree of the population uses each rule, on average."""
         return {}
 
+    @property
+    def exhausted(self) -> bool:
+        """Whether it expects no more gain, before the run's own rule says so."""
+        return False
+
+    def compile(self) -> None:
+        self.driver.compile(self.champion)
+
     def begin(self) -> None:
         """Score what the search was given. It follows any `restore`, in the run's own time."""
 
@@ -77,3 +86,11 @@ class Search(ABC):
 
     def unpack_network(self, packed: Any) -> Network:
         return self.champion.network.with_weights(packed)
+
+
+@runtime_checkable
+class HasOwnSearch(Protocol):
+    """A task that knows a quicker way through some grammars."""
+
+    def own_search(self, family: Family, driver: Driver, seed: int, threads: int) -> Search | None:
+        """None for any other grammar."""

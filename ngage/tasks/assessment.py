@@ -58,6 +58,7 @@ class Assessment:
     held_out: float | None = None
     baselines: dict[str, float] = field(default_factory=dict)  # on the cases of `held_out`
     recall: dict[str, float] = field(default_factory=dict)  # for each class
+    outliers: list[int] = field(default_factory=list)  # the lines whose labels a recogniser doubts
     # For each target of a table, for the report's picture.
     predictions: dict[str, Predictions] = field(default_factory=dict, repr=False, compare=False)
     episode: Trajectory | None = field(default=None, repr=False, compare=False)  # likewise

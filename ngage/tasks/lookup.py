@@ -16,11 +16,13 @@ from ngage.tasks.user_code import blaming, find_object, is_environment
 from ngage.worlds import BUNDLED as WORLDS
 
 ENTRY_POINT_GROUP = "ngage.tasks"
-CORPUS = "corpus.txt"  # the entry point for every file of that suffix
+CORPUS = "corpus.txt"  # the entry point for every file or folder of strings, and every language
+PATTERN, FOLDER_FILES = "regex:", ("main.tok", "labels.txt")
+_LANGUAGE_SUFFIXES = (".txt", ".tok", ".lark")
 _TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
 _TAKERS = {
     **dict.fromkeys(_TABLE_OPTIONS, "a table"),
-    **dict.fromkeys(("strings", "up_to"), "a named language"),
+    **dict.fromkeys(("strings", "up_to"), "a language"),
     **dict.fromkeys(("env_option", "episodes"), "a world or an environment"),
 }
 RECORDED = ("strings", "env_option")  # in a network's file, beside its task's name
@@ -51,21 +53,22 @@ def anchored(task: str) -> str:
 
 def runs_code(task: str) -> bool:
     """Whether making the task would run or import code that its name chooses."""
-    return not task.lower().endswith((*TABLE_SUFFIXES, ".txt")) and ":" in task.removeprefix("gym:")
+    is_data = task.lower().endswith(TABLE_SUFFIXES) or _is_language(task)
+    return not is_data and ":" in task.removeprefix("gym:")
 
 
 def file_of(task: object) -> str | None:
     """The file that a task is read from, if it is named by one."""
     text = os.fspath(task) if isinstance(task, str | os.PathLike) else ""
-    if text.lower().endswith(TABLE_SUFFIXES) or _is_corpus(text):
-        return text
+    if text.lower().endswith(TABLE_SUFFIXES) or _is_language(text):
+        return None if text.startswith(PATTERN) else text
     source = text.rpartition(":")[0]
     return source if source.endswith(".py") and not text.startswith("gym:") else None
 
 
 def offered_class(name: str) -> type[Task] | None:
     """The class that an installed package offers for a task's name. No user's file is read."""
-    entry, offered = CORPUS if _is_corpus(name) else name, entry_points(group=ENTRY_POINT_GROUP)
+    entry, offered = CORPUS if _is_language(name) else name, entry_points(group=ENTRY_POINT_GROUP)
     return offered[entry].load() if entry in offered.names else None
 
 
@@ -77,7 +80,7 @@ def _find(task: object, options: TaskOptions) -> Task:
         from ngage.tasks.tables.task import table_task
 
         return table_task(task, options)
-    if text and _is_corpus(text):
+    if text and _is_language(text):
         return _offered(text, options)
     if text and text.startswith("gym:"):
         return _control(text.removeprefix("gym:"), text, options)
@@ -130,8 +133,9 @@ def _offered(name: str, options: TaskOptions) -> Task:
         return kind.named(name, options)
     names = entry_points(group=ENTRY_POINT_GROUP).names - {CORPUS}
     hint = suggestion(name, [*names, *WORLDS, "xor", "parity5"])
+    hint = f"; that folder has no {FOLDER_FILES[0]}" if os.path.isdir(name) else hint
     raise NgageError(
-        f"unknown task '{name}'{hint or '; a file must end in .csv, .tsv, .xlsx, .gz or .txt'}"
+        f"unknown task '{name}'{hint or '; nor is it a file of a table or of strings'}"
     )
 
 
@@ -142,8 +146,24 @@ def is_table(task: object, options: TaskOptions) -> bool:
     name = os.fspath(task)
     asked = any(getattr(options, option) for option in _TABLE_OPTIONS)
     asked = asked or bool(options.network and "table" in options.network.extras)
-    return name.lower().endswith(TABLE_SUFFIXES) or (asked and _is_corpus(name))
+    suffixes = (*TABLE_SUFFIXES, *[".txt"] * asked)
+    return name.lower().endswith(suffixes) and not name.startswith(PATTERN)
 
 
-def _is_corpus(name: str) -> bool:
-    return name.lower().endswith(Path(CORPUS).suffix)
+def _is_language(name: str) -> bool:
+    """A file of any other name may hold strings too, unless a task has that name."""
+    if name.startswith(PATTERN) or name.lower().endswith(_LANGUAGE_SUFFIXES):
+        return True
+    found = os.path.isfile(name) or os.path.isfile(Path(name, FOLDER_FILES[0]))
+    if not found or name.lower().endswith((*TABLE_SUFFIXES, ".py", ".json", ".ag")):
+        return False
+    names = {*entry_points(group=ENTRY_POINT_GROUP).names, *WORLDS}
+    return name not in names and not re.fullmatch(r"xor|parity\d+", name)
+
+
+def files_of(task: object) -> list[Path]:
+    """Those whose content is the task."""
+    path = Path(file_of(task) or "")
+    path = path / FOLDER_FILES[0] if file_of(task) and os.path.isdir(path) else path
+    both = path.name == FOLDER_FILES[0]
+    return [*filter(os.path.isfile, map(path.with_name, FOLDER_FILES) if both else [path])]

@@ -27,6 +27,7 @@ _TASK_KEYS = (
     "table",
     "sequence",
     "alphabet",
+    "tokens",
     "baselines",
     "task",
     "stateless",

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from cfl.languages import LANGUAGES
+from cfl.machines.layout import network_of
+from cfl.machines.machine import Machine
 from cfl.proof import prove
 from ngage import NgageError
 from ngage.network import Activation, Network, file_format
-from tests.support import command, networks
+from tests.support import Shape, command, load
 
 # Each counter's weights from the letters, and a threshold unit for each symbol: its weights from
 # the symbols and then from the counters' signs. A symbol is allowed where that sum is 1.
@@ -84,24 +86,14 @@ def counting(task, *useless):
 def automaton(task):
     """The language's own machine, in a network of automata.ag."""
     language = LANGUAGES[task]
-    phases = list(dict.fromkeys(move.phase for move in language.moves))
-    network = next(
-        each
-        for each in networks("automata", 60, shape=(3, 3, Activation.LINEAR))
-        if len(each.topology.state_slots) == len(phases)
-    )
-    topology, weights = network.topology, network.weights.copy()
-    states = [neuron for neuron, _ in topology.state_slots]
-    moves = {(move.phase, move.symbol): move.to for move in language.moves}
-    for target, sources, weight in topology.connections:
-        read = sorted(neuron for neuron, _ in sources)
-        if target in topology.outputs:
-            symbol = language.alphabet[topology.outputs.index(target)]
-            weights[weight] = 9.1 * ((phases[states.index(read[0])], symbol) in moves)
-        elif len(read) == 2:
-            to = moves.get((phases[states.index(read[1])], language.alphabet[read[0]]))
-            weights[weight] = phases.index(to or phases[0])
-    return network.with_weights(weights)
+    phases = [None, *dict.fromkeys(move.phase for move in language.moves)]
+    moves, logits = np.zeros((2, len(phases) - 1, 3), int)
+    for move in language.moves:
+        place = phases.index(move.phase) - 1, language.alphabet.index(move.symbol)
+        moves[place], logits[place] = phases.index(move.to), 9
+    cases = np.arange(1, len(phases))[:, np.newaxis]
+    machine = Machine((), cases, moves, np.zeros((0, *moves.shape), int), logits * 1.01)
+    return network_of(machine, load("automata").family(Shape(3, 3, Activation.LINEAR)))
 
 
 def anbn(activation="linear", up=1, keep=1, leak=0, level=0.5, alphabet="#ab", sign=None):

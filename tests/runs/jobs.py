@@ -6,6 +6,7 @@ JOBS = {
     "bptt": ("backprop", "data.csv", {"target": "y"}),
     "kohonen": ("kohonen", "data.csv", {}),
     "integer": ("counters", "corpus.txt", {}),
+    "machines": ("machines", "regex:a{,3}(ba|c)*", {"strings": 60}),
     "python": ("layered", "task.py:Ramp", {}),
     "control": ("policy", "gym:CartPole-v1", {"env_option": {"max_episode_steps": 12}}),
     "world": ("policy", "mountain-car", {"env_option": {"steps": 30}}),

@@ -191,7 +191,10 @@ def test_what_cannot_be_played_is_refused(toy, monkeypatch):
         ngage.evolve("srn", toy(reward=lambda *_: 1 / 0)[0])
     for view, fault in (([0, 0, 0], "observed 3 numbers"), ([0, np.nan], "NaN, in column 1")):
         with pytest.raises(ngage.NgageError, match=fault):
-            toy(reward=lambda toy, _, view=view: setattr(toy, "view", view) or 0, max_episode_steps=3)
+            toy(
+                reward=lambda toy, _, view=view: setattr(toy, "view", view) or 0,
+                max_episode_steps=3,
+            )
     monkeypatch.setitem(gymnasium.registry, "Needy-v0", EnvSpec("Needy-v0", "absent_physics:Env"))
     with pytest.raises(ngage.NgageError, match="No module named 'absent_physics'"):
         Control("Needy-v0")

@@ -96,7 +96,10 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
         )
 
     def __float__(self) -> NoReturn:
-        raise Refusal("math, float and arrays of floats cannot take a value; use numpy's functions" + _ON_ARRAYS)
+        raise Refusal(
+            "math, float and arrays of floats cannot take a value; use numpy's functions"
+            + _ON_ARRAYS
+        )
 
     def __index__(self, *_: object) -> NoReturn:
         raise Refusal("a value cannot be an index, a key or an int; use np.where or np.floor")

@@ -32,7 +32,9 @@ class World(Simulator):
         self._text, self._steps, self._tested = text, text.steps, hasattr(text.world, "passes")
         starts = text.draw_starts(sum(_STARTS.values()), np.random.default_rng([seed, len(Use)]))
         if (text.draw_starts(8, np.random.default_rng([seed, len(Use)])) != starts[:8]).any():
-            self.notes = ("start() draws from elsewhere than its rng, so a seed will not repeat a run",)
+            self.notes = (
+                "start() draws from elsewhere than its rng, so a seed will not repeat a run",
+            )
         self.deterministic = bool((starts == starts[0]).all())
         self._starts = np.split(starts, np.cumsum(list(_STARTS.values()))[:-1])
         self._width = starts.shape[1]

@@ -80,7 +80,9 @@ class WorldText:
                 raise NgageError(f"'{option}' of the world {name} cannot be the text '{value}'")
         with self._calling("'steps', 'actions' or 'goal'"):
             steps, actions, goal = (getattr(self.world, n, None) for n in _DECLARED)
-        check_whole(f"'steps' of the world {name}", 0 if steps is None else steps, 1, MOST_EPISODE_STEPS)
+        check_whole(
+            f"'steps' of the world {name}", 0 if steps is None else steps, 1, MOST_EPISODE_STEPS
+        )
         self.steps, self.actions = int(steps or 0), self._actions(actions)
         self.goal = finite_goal(goal, f"the world {name}")
 
@@ -96,7 +98,9 @@ class WorldText:
         with _CLASSES, blaming(f"{what} of the world {self.name}"), ExitStack() as undo:
             for holder, (name, value) in product(holders, self.options.items()):
                 own = vars(holder)
-                kind: Any = type if isinstance(holder, type) else object  # a dataclass may be frozen
+                kind: Any = (
+                    type if isinstance(holder, type) else object
+                )  # a dataclass may be frozen
                 put, drop = kind.__setattr__, kind.__delattr__
                 restore = (put, holder, name, own[name]) if name in own else (drop, holder, name)
                 put(holder, name, value)
@@ -120,7 +124,9 @@ class WorldText:
 
     def sketch(self, state: Floats) -> list[Floats]:
         with self._calling("draw()"):
-            lines = [np.array(line, np.float64) for line in self.world.draw(self._state(state.tolist()))]
+            lines = [
+                np.array(line, np.float64) for line in self.world.draw(self._state(state.tolist()))
+            ]
         if not lines or any(line.shape[1:] != (2,) for line in lines):
             raise self._error("draw", "must give lines, each as a list of points (x, y)")
         return lines
@@ -150,7 +156,9 @@ class WorldText:
             return {at: graph.symbol(one).node for at, one in zip(places, values, strict=True)}
 
         state, seed = take(width), take(at_random)
-        seen = self._values(graph, "observe", self.call("observe", self._state(state)), "the observation")
+        seen = self._values(
+            graph, "observe", self.call("observe", self._state(state)), "the observation"
+        )
         count = self.actions.outputs
         inputs, outputs = take(len(seen)), take(count)
         shown = take(len(seen) + len(self.actions.choices or self.actions.ends) + 1)
@@ -158,7 +166,9 @@ class WorldText:
         action, seeded = _random(self.actions, *seed) if at_random else (None, [])
         action = action or _chosen(self.actions, _scaled(outputs, outward))
         lone = len(self.actions.choices) == 1
-        given = self.call("step", self._state(state), _Choice(graph, action[0].node) if lone else (*action,))
+        given = self.call(
+            "step", self._state(state), _Choice(graph, action[0].node) if lone else (*action,)
+        )
         if not (isinstance(given, tuple | list) and len(given) == 3):
             raise self._error("step", f"gave {given!r:.60}; expected (state, reward, over)")
         after = self._values(graph, "step", given[0], "the state", width)

@@ -1,0 +1,1 @@
+"""Finite controllers with counters, stacks and queues: the networks of machines.ag, as tables."""

@@ -1,0 +1,167 @@
+"""The search among machines. It works on their tables, and builds a network only of the best."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfl.machines import annealing
+from cfl.machines.annealing import Bounds, annealed, code_length, sample_of
+from cfl.machines.controller import Controller
+from cfl.machines.fitting import Fit, Fitter
+from cfl.machines.layout import network_of
+from cfl.machines.merging import FIRST_TEMPERS, merged, random_temper
+from ngage.grammar import Family
+from ngage.network import Network, file_format
+from ngage.optimizers.algorithm import Halt
+from ngage.optimizers.driver import Driver
+from ngage.optimizers.individual import Effort, Individual
+from ngage.search.base import Round, Search
+from ngage.search.streams import stream
+from ngage.tasks.protocol import check_fit
+
+_ANNEALINGS = 6  # in a generation; half of them go on from a parent
+_PARENTS = 4
+_PATIENCE = 3  # generations with no gain, after which a machine with no errors is the answer
+_PROMISING = 1.5  # times the best's bits, up to which a candidate is simplified
+_MOST_LONERS = 1  # pairs that one string alone has, in an automaton that leaves no doubt
+
+
+class Snapshot(NamedTuple):
+    champion: Individual
+    bits: float = math.inf  # the champion's, as its tables give them
+    errors: int = 0
+    generation: int = 0
+    patience: float = math.inf  # the generations left, unless one gains
+    parents: tuple[Controller, ...] = ()  # those with the shortest codes
+
+
+class MachineSearch(Search):
+    """A generation is some runs of state merging and of annealing, each with its own seed."""
+
+    def __init__(
+        self, family: Family, fitter: Fitter, driver: Driver, seed: int, threads: int
+    ) -> None:
+        self.driver = replace(
+            driver, name="tables", settings=replace(driver.settings, population=1)
+        )
+        self._family, self._fitter, self._seed, self._threads = family, fitter, seed, threads
+        self._width = self.task.inputs
+        self._sample = sample_of(fitter.accepted, self._width, stream(seed), 3)
+        self._trivial = fitter.fit(Controller.finite(np.zeros((1, self._width), np.int64)))
+        self._now = Snapshot(Individual(network_of(self._trivial.machine(), family)))
+        self.champion = self._now.champion
+
+    @property
+    def exhausted(self) -> bool:
+        return self._now.patience <= 0
+
+    def compile(self) -> None:
+        few = self._fitter.accepted.part(np.arange(1))
+        code_length(merged(few, few, self._width, 1, FIRST_TEMPERS[0]), few)
+
+    def advance(self, generations: float, evaluations: float, halt: Halt) -> Round:
+        now, wanted, spent = self._now, self._jobs(), 0
+        jobs: list[Callable[[], Controller]] = []
+        for job, cost in wanted:
+            if not jobs or spent + cost <= evaluations:
+                jobs, spent = [*jobs, job], spent + cost
+        with ThreadPoolExecutor(self._threads, "ngage") as pool:
+            attempts = pool.map(lambda job: None if halt() else self._fitter.fit(job()), jobs)
+            fits = [self._trivial, *filter(None, attempts)]
+            bar = _PROMISING * min(now.bits, *(fit.bits for fit in fits))
+            leaders = sorted((fit for fit in fits if fit.bits < bar), key=lambda fit: fit.bits)[:2]
+            fits += pool.map(lambda fit: fit if halt() else self._fitter.simplified(fit), leaders)
+        best = min(fits, key=lambda fit: fit.bits)
+        now = now._replace(generation=now.generation + 1, patience=now.patience - 1)
+        if best.bits < now.bits - 1:
+            champion = Individual(network_of(best.machine(), self._family)).rescored(self.task)
+            if champion.fitness > now.champion.fitness:
+                patience = self._patience(best)
+                now = Snapshot(
+                    champion, best.bits, best.errors, now.generation, patience, now.parents
+                )
+        self._now, self.champion = now._replace(parents=self._parents(fits)), now.champion
+        steps = spent * len(self._sample.symbols) // 3
+        return Round(Effort(1, spent, steps), len(jobs) == len(wanted))
+
+    def snapshot(self) -> Snapshot:
+        return self._now
+
+    def pack(self, snapshot: Snapshot) -> dict[str, Any]:
+        network, fitness = snapshot.champion.network, snapshot.champion.fitness
+        parents = [parent._asdict() for parent in snapshot.parents]
+        own = {"champion": self.pack_network(network), "fitness": fitness, "parents": parents}
+        return snapshot._asdict() | own
+
+    def restore(self, packed: dict[str, Any]) -> None:
+        self.champion = Individual(
+            self.unpack_network(packed["champion"]), float(packed["fitness"])
+        )
+        numbers = float(packed["bits"]), int(packed["errors"]), int(packed["generation"])
+        parents = tuple(self._checked(Controller(**each)) for each in packed["parents"])
+        self._now = Snapshot(self.champion, *numbers, float(packed["patience"]), parents)
+
+    def pack_network(self, network: Network) -> Any:
+        return network.to_dict()
+
+    def unpack_network(self, packed: Any) -> Network:
+        check_fit(network := Network(*file_format.decode(packed)), self.task)
+        return network
+
+    def _jobs(self) -> list[tuple[Callable[[], Controller], int]]:
+        """Each with its evaluations. Merging is quick, so the first generation is that alone."""
+        (accepted, rejected, bounds), now = self._fitter, self._now
+        merging = partial(merged, accepted, rejected, self._width, min(bounds.states, bounds.cases))
+        if not now.generation:
+            return [(partial(merging, temper), 1) for temper in FIRST_TEMPERS]
+        rng = stream(self._seed, now.generation)
+        jobs: list[Any] = [(partial(merging, random_temper(rng)), 1)]
+        for at in range(_ANNEALINGS if bounds.memories else 1):
+            rank = rng.integers(len(now.parents) or 1, size=2).min()
+            parent = now.parents[rank] if now.parents and at % 2 == 0 else None
+            own = stream(self._seed, now.generation, at)
+            jobs.append(
+                (partial(annealed, accepted, self._width, parent, bounds, own), annealing.STEPS)
+            )
+        return jobs
+
+    def _parents(self, fits: list[Fit]) -> tuple[Controller, ...]:
+        """Labels say little of a machine that is half right, so the code's length decides."""
+        offered = [*self._now.parents, *(fit.controller for fit in fits)]
+        small = (one for one in offered if len(one.moves) <= annealing.MOST_STATES)
+        by_length = {round(code_length(one, self._sample)): one for one in small}
+        return tuple(by_length[bits] for bits in sorted(by_length)[:_PARENTS])
+
+    def _patience(self, fit: Fit) -> float:
+        """An automaton that stands in for a memory has states that few strings reach."""
+        accepted, rejected, bounds = self._fitter
+        if fit.errors:
+            return math.inf
+        if not len(rejected.symbols):
+            return _PATIENCE * (1 + bool(bounds.memories))
+        pairs = fit.controller.keys(accepted.symbols) * self._width + accepted.following
+        loners = (np.unique(pairs, return_counts=True)[1] == 1).sum()
+        if not len(fit.controller.kinds) and loners > _MOST_LONERS:
+            return 2 * _PATIENCE
+        return _PATIENCE * bool(len(fit.controller.kinds))
+
+    def _checked(self, controller: Controller) -> Controller:
+        """Kernels check no bounds."""
+        moves, kinds, actions = (np.array(part, np.int64) for part in controller)
+        bounds: Bounds = self._fitter.bounds
+        if not (
+            0 < len(moves) <= min(bounds.states, annealing.MOST_STATES)
+            and moves.shape == (len(moves), self._width)
+            and actions.shape == (len(kinds), *moves.shape)
+            and kinds.shape == (min(len(kinds), bounds.memories),)
+            and np.isin(moves, range(len(moves))).all()
+            and np.isin(kinds, bounds.kinds).all()
+            and np.isin(actions, range(-2, 4)).all()
+        ):
+            raise ValueError("it holds a controller that does not fit the grammar")
+        return Controller(moves, kinds, actions)

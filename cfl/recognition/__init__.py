@@ -1,0 +1,1 @@
+"""Recognisers: from strings with labels, or from a language that can judge strings."""
