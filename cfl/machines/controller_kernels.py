@@ -85,39 +85,66 @@ def _action(stream: Stream, kind: int) -> int:
 
 
 @inlined
+def _split(tables: Tables, stream: Stream) -> None:
+    """A state gets a twin, which changes nothing until they differ.
+
+    The twin takes over one arrow into the state, or they take turns wherever it had a loop.
+    """
+    moves, kinds, actions = tables
+    states, width = moves.shape
+    source, symbol = _draw(stream, states), 1 + _draw(stream, width - 1)
+    state, twin = moves[source, symbol], max(_draw(stream, states), _draw(stream, states))
+    in_turn = uniform(stream) < 0.5
+    for column in range(width if twin else 0):
+        for memory in range(len(kinds)):
+            actions[memory, twin, column] = actions[memory, state, column]
+        moves[twin, column] = moves[state, column]
+        if in_turn and moves[state, column] == state:
+            moves[state, column] = twin
+    moves[source, symbol] = moves[source, symbol] if in_turn else twin
+
+
+@inlined
+def _renew(tables: Tables, memory: int, offered: Integers, stream: Stream) -> None:
+    """A memory starts afresh, and acts on the arrows of each state alike; or it changes its kind."""
+    moves, kinds, actions = tables
+    how, used = uniform(stream), kinds[memory]
+    kinds[memory] = NONE if how < 0.1 else offered[_draw(stream, len(offered))]
+    for state in range(len(moves) if how < 0.7 or not used else 0):
+        action, usual = (
+            _action(stream, kinds[memory]),
+            moves[state, 1 + _draw(stream, moves.shape[1] - 1)],
+        )
+        for symbol in range(moves.shape[1]):
+            actions[memory, state, symbol] = action * (how > 0.25 and moves[state, symbol] == usual)
+
+
+@inlined
 def _vary(tables: Tables, offered: Integers, stream: Stream) -> None:
     """Changes to a whole row or column matter: most of a machine treats its symbols alike."""
     moves, kinds, actions = tables
     states, width = moves.shape
-    state, symbol, other = (
+    state, other, symbol = (
+        _draw(stream, states),
         _draw(stream, states),
         1 + _draw(stream, width - 1),
-        _draw(stream, states),
     )
     shape, memory, what = uniform(stream), _draw(stream, len(kinds)), uniform(stream)
     rows = range(states) if shape < 0.15 else range(state, state + 1)
     columns = range(1, width) if shape > 0.7 else range(symbol, symbol + 1)
-    if what < 0.12:  # a copy of the target, which changes nothing until it differs
-        for column in range(width if other else 0):
-            for each in range(len(kinds)):
-                actions[each, other, column] = actions[each, moves[state, symbol], column]
-            moves[other, column] = moves[moves[state, symbol], column]
-    if what < 0.45 or not len(kinds):
-        staying = what >= 0.12 and uniform(stream) < 0.25
+    if what < 0.15:
+        _split(tables, stream)
+    elif what < 0.4 or not len(kinds):
+        staying = uniform(stream) < 0.25
         for row in rows:
             for column in columns:
                 moves[row, column] = row if staying else other
+    elif what < 0.55 or not kinds[memory]:
+        _renew(tables, memory, offered, stream)
+    if what < 0.55 or not len(kinds):
         return
-    if what < 0.53 or not kinds[memory]:
-        kind = offered[_draw(stream, len(offered))]
-        for row in range(states if not kinds[memory] or what < 0.48 else 0):
-            for column in range(width):
-                actions[memory, row, column] = 0
-        kinds[memory] = NONE if what < 0.47 else kind
     action = _action(stream, kinds[memory])
-    opposite = (
-        uniform(stream) < 0.3
-    )  # a memory is of little use until it is both filled and emptied
+    opposite = uniform(stream) < 0.3  # a memory is of little use until it is filled and emptied
     undoing = (POP_IN_TURN if uniform(stream) < 0.25 else -1) if action == 1 else 1
     for row in rows:
         for column in columns:

@@ -9,7 +9,7 @@ import numpy as np
 from cfl.machines.annealing import Bounds
 from cfl.machines.controller import Controller
 from cfl.machines.machine import MEMORY_BITS, PAIR_BITS, STATE_BITS, Kind, Machine
-from cfl.mdl.lengths import Text, error_bits
+from cfl.mdl.lengths import Text, breadth_bits, error_bits
 from cfl.next_symbol import ALLOWED
 from ngage.network.weights import Floats, Integers, Mask
 
@@ -28,6 +28,11 @@ class Fit(NamedTuple):
     errors: int = 0
     cases: Integers = np.zeros((0, 0), np.int64)
     counts: Floats = np.zeros((0, 0))  # of each pair that is allowed
+
+    @property
+    def price(self) -> float:
+        """The bits of the machine alone."""
+        return _price(self.controller, self.cases, self.counts)
 
     def machine(self) -> Machine:
         controller, cases, counts = self.controller, self.cases, self.counts
@@ -54,14 +59,12 @@ class Fitter(NamedTuple):
 
     def fit(self, controller: Controller) -> Fit:
         accepted, width = self.accepted, controller.moves.shape[1]
-        keys, cases = np.unique(controller.keys(accepted.symbols), return_inverse=True)
+        keys = np.unique(met := controller.keys(accepted.symbols))
         if len(keys) > self.bounds.cases:
             return Fit(math.inf, controller)
-        pairs, errors, weights = cases * width + accepted.following, 0, accepted.counts
+        pairs, errors, weights = _places(met, keys) * width + accepted.following, 0, accepted.counts
         if len(self.rejected.symbols):
-            others = controller.keys(self.rejected.symbols)
-            found = keys.searchsorted(others).clip(None, len(keys) - 1)
-            others = np.where(keys[found] == others, found, len(keys)) * width
+            others = _places(controller.keys(self.rejected.symbols), keys) * width
             errors, kept = self._sifted(
                 pairs, others + self.rejected.following, width * (len(keys) + 1)
             )
@@ -69,10 +72,11 @@ class Fitter(NamedTuple):
         counts = np.bincount(pairs, weights, len(keys) * width).astype(float).reshape(-1, width)
         used = counts.any(axis=1)
         cases, counts = controller.cases(keys[used]), counts[used]
-        bits = MEMORY_BITS * len(controller.kinds) + STATE_BITS * len(np.unique(cases[:, 0]))
-        bits += PAIR_BITS * int(np.count_nonzero(counts))
+        bits = _price(controller, cases, counts)
         if len(self.rejected.symbols):
-            return Fit(bits + error_bits(errors), controller, errors, cases, counts)
+            totals = np.append(counts.sum(axis=1), accepted.counts.sum() - counts.sum())
+            breadth = breadth_bits(np.append((counts > 0).sum(axis=1), width), totals)
+            return Fit(bits + error_bits(errors) + breadth, controller, errors, cases, counts)
         shares = counts / counts.sum(axis=1, keepdims=True)
         corpus = -(counts * np.log2(shares + (counts == 0))).sum()
         return Fit(bits + corpus, controller, 0, cases, counts)
@@ -101,11 +105,12 @@ class Fitter(NamedTuple):
         while True:
             good = self.accepted.throughout(allowed[pairs])
             bad = self.rejected.throughout(allowed[others])
-            kept, errors = self.accepted.by_step(good), int((~good).sum() + bad.sum())
+            kept, leaked = self.accepted.by_step(good), self.rejected.by_step(bad)
+            errors = self.accepted.copies(~good) + self.rejected.copies(bad)
             if not good.any():
-                return len(good) + len(bad), np.ones_like(kept)
-            support = np.bincount(pairs[kept], None, count)
-            against = np.bincount(others[self.rejected.by_step(bad)], None, count)
+                return errors + self.rejected.copies(~bad), ~kept
+            support = np.bincount(pairs[kept], self.accepted.counts[kept], count)
+            against = np.bincount(others[leaked], self.rejected.counts[leaked], count)
             stages = [against > ratio * support for ratio in _RATIOS]
             stages.append((support == 1) & suspect & (errors >= _NOISY))
             while stage < len(stages) and not (stages[stage] & allowed).any():
@@ -113,6 +118,21 @@ class Fitter(NamedTuple):
             if not errors or stage == len(stages):
                 return errors, kept
             allowed, stage = (support > 0) & ~stages[stage], stage + 1
+
+
+def _price(controller: Controller, cases: Integers, counts: Floats) -> float:
+    parts = MEMORY_BITS * len(controller.kinds) + STATE_BITS * len(np.unique(cases[:, :1]))
+    return float(parts + PAIR_BITS * np.count_nonzero(counts))
+
+
+def _places(met: Integers, keys: Integers) -> Integers:
+    """Among the sorted keys; one past the last for any other."""
+    if keys[-1] < len(met):  # a table is many times quicker
+        table = np.full(keys[-1] + 2, len(keys))
+        table[keys] = np.arange(len(keys))
+        return table.take(met, mode="clip")
+    found = keys.searchsorted(met).clip(None, len(keys) - 1)
+    return np.where(keys[found] == met, found, len(keys))
 
 
 def _simpler(fit: Fit, counting: bool) -> Iterator[Controller]:

@@ -24,10 +24,11 @@ from ngage.search.base import Round, Search
 from ngage.search.streams import stream
 from ngage.tasks.protocol import check_fit
 
-_ANNEALINGS = 6  # in a generation; half of them go on from a parent
-_PARENTS = 4
+_ANNEALINGS, _CONTINUED = 8, 5  # in a generation; and those that go on from a parent
 _PATIENCE = 3  # generations with no gain, after which a machine with no errors is the answer
-_PROMISING = 1.5  # times the best's bits, up to which a candidate is simplified
+_REAL_GAIN = 0.3  # of the price
+_REAL_SHORTENING = 0.03  # of the code
+_SAVED = 0.6  # the most of its price that a candidate may hope to lose by being simplified
 _MOST_LONERS = 1  # pairs that one string alone has, in an automaton that leaves no doubt
 
 
@@ -73,19 +74,28 @@ class MachineSearch(Search):
         with ThreadPoolExecutor(self._threads, "ngage") as pool:
             attempts = pool.map(lambda job: None if halt() else self._fitter.fit(job()), jobs)
             fits = [self._trivial, *filter(None, attempts)]
-            bar = _PROMISING * min(now.bits, *(fit.bits for fit in fits))
-            leaders = sorted((fit for fit in fits if fit.bits < bar), key=lambda fit: fit.bits)[:2]
+            bar = min(now.bits, *(fit.bits for fit in fits))
+            hopeful = {fit.bits: fit for fit in fits if fit.bits - _SAVED * fit.price < bar}
+            leaders = [hopeful[bits] for bits in sorted(hopeful)[:2]]
             fits += pool.map(lambda fit: fit if halt() else self._fitter.simplified(fit), leaders)
         best = min(fits, key=lambda fit: fit.bits)
         now = now._replace(generation=now.generation + 1, patience=now.patience - 1)
         if best.bits < now.bits - 1:
             champion = Individual(network_of(best.machine(), self._family)).rescored(self.task)
             if champion.fitness > now.champion.fitness:
-                patience = self._patience(best)
+                slight = (
+                    best.errors == now.errors and now.bits - best.bits < _REAL_GAIN * best.price
+                )
+                patience = now.patience if slight else self._patience(best)
                 now = Snapshot(
                     champion, best.bits, best.errors, now.generation, patience, now.parents
                 )
-        self._now, self.champion = now._replace(parents=self._parents(fits)), now.champion
+        parents = self._parents(fits)
+        if now.parents and len(parents[0].kinds):
+            before, after = (code_length(each[0], self._sample) for each in (now.parents, parents))
+            if after < (1 - _REAL_SHORTENING) * before:  # there may be more to the language
+                now = now._replace(patience=max(now.patience, _PATIENCE))
+        self._now, self.champion = now._replace(parents=parents), now.champion
         steps = spent * len(self._sample.symbols) // 3
         return Round(Effort(1, spent, steps), len(jobs) == len(wanted))
 
@@ -120,10 +130,14 @@ class MachineSearch(Search):
         if not now.generation:
             return [(partial(merging, temper), 1) for temper in FIRST_TEMPERS]
         rng = stream(self._seed, now.generation)
-        jobs: list[Any] = [(partial(merging, random_temper(rng)), 1)]
+        # Where a memory has paid, an automaton is seldom the answer.
+        finite = not now.parents or not len(now.parents[0].kinds) or now.generation % 4 == 0
+        jobs: list[Any] = [(partial(merging, random_temper(rng)), 1)] * (
+            finite or not bounds.memories
+        )
         for at in range(_ANNEALINGS if bounds.memories else 1):
-            rank = rng.integers(len(now.parents) or 1, size=2).min()
-            parent = now.parents[rank] if now.parents and at % 2 == 0 else None
+            rank = rng.integers(len(now.parents) or 1) * (at > 1)
+            parent = now.parents[rank] if now.parents and at < _CONTINUED else None
             own = stream(self._seed, now.generation, at)
             jobs.append(
                 (partial(annealed, accepted, self._width, parent, bounds, own), annealing.STEPS)
@@ -133,9 +147,11 @@ class MachineSearch(Search):
     def _parents(self, fits: list[Fit]) -> tuple[Controller, ...]:
         """Labels say little of a machine that is half right, so the code's length decides."""
         offered = [*self._now.parents, *(fit.controller for fit in fits)]
-        small = (one for one in offered if len(one.moves) <= annealing.MOST_STATES)
-        by_length = {round(code_length(one, self._sample)): one for one in small}
-        return tuple(by_length[bits] for bits in sorted(by_length)[:_PARENTS])
+        small = [one for one in offered if len(one.moves) <= annealing.MOST_STATES]
+        small.sort(key=lambda one: code_length(one, self._sample))
+        # The best with each number of memories: one that has more may be at a dead end.
+        firsts = {len(one.kinds): at for at, one in reversed([*enumerate(small)])}
+        return tuple(small[at] for at in sorted(firsts.values()))
 
     def _patience(self, fit: Fit) -> float:
         """An automaton that stands in for a memory has states that few strings reach."""

@@ -12,6 +12,7 @@ from ngage.network import Floats, Mask, Network, Topology, WeightKind
 
 # A price list in the spirit of description length, not a code that could be decoded.
 HIDDEN_NEURON_BITS, REAL_BITS, INTEGER_BITS, BITS_A_UNIT = 2, 2, 1, 2
+_BREADTH, _MOST_STEPS = 0.1, 100_000
 
 
 class Text(NamedTuple):
@@ -51,6 +52,9 @@ class Text(NamedTuple):
         """For each string, whether it holds at every step."""
         return np.asarray(np.logical_and.reduceat(holds, self.starts[:-1]))
 
+    def copies(self, strings: Mask) -> int:
+        return int(self.counts[self.starts[:-1][strings]].sum())
+
     def by_step(self, values: Mask) -> Mask:
         """Each string's value, for each of its steps."""
         return np.repeat(values, np.diff(self.starts))
@@ -76,6 +80,16 @@ def network_bits(network: Network) -> float:
 def error_bits(errors: int) -> float:
     """The first few cost the most: labels are either all right, or wrong here and there."""
     return 14 * errors + 40 * math.log2(1 + errors)
+
+
+def breadth_bits(choices: NDArray[np.int64], counts: Floats) -> float:
+    """For allowing so many symbols, at so many steps of accepted strings.
+
+    Labels refute few of the languages that are too broad. But had one been true, its other strings
+    would have been seen too.
+    """
+    steps = float(counts.sum())
+    return _BREADTH * min(1, _MOST_STEPS / max(1, steps)) * float(counts @ np.log2(choices))
 
 
 def log_losses(logits: Floats, following: NDArray[np.int64]) -> Floats:

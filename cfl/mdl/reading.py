@@ -7,6 +7,7 @@ import numpy as np
 from cfl.mdl.lengths import Text
 from cfl.next_symbol import allowed
 from ngage.network import Floats, Mask, Network
+from ngage.network.weights import Integers
 
 _STEPS_AT_ONCE = 20_000
 
@@ -19,11 +20,11 @@ def predictions(network: Network, text: Text) -> Iterator[tuple[Text, Floats]]:
         yield part, network.run(one_hot[part.symbols], resets=part.starts)
 
 
-def accepts(network: Network, text: Text) -> Mask:
-    """For each string, whether the network allows each of its symbols, and then its end."""
-    return np.concatenate(
-        [
-            part.throughout(allowed(logits)[np.arange(len(logits)), part.following])
-            for part, logits in predictions(network, text)
-        ]
-    )
+def read(network: Network, text: Text) -> tuple[Mask, Integers]:
+    """Whether it allows each string's symbols and then its end; and how many, at each step."""
+    foreseen, choices = [], []
+    for part, logits in predictions(network, text):
+        allows = allowed(logits)
+        foreseen.append(allows[np.arange(len(logits)), part.following])
+        choices.append(allows.sum(axis=1))
+    return text.throughout(np.concatenate(foreseen)), np.concatenate(choices)

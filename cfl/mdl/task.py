@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cfl.mdl.lengths import Text, error_bits, log_losses, network_bits
-from cfl.mdl.reading import accepts, predictions
+from cfl.mdl.lengths import Text, breadth_bits, error_bits, log_losses, network_bits
+from cfl.mdl.reading import predictions, read
 from ngage.errors import NgageError
 from ngage.network import Activation, Network, Topology
 from ngage.tasks.protocol import Task
@@ -50,8 +50,10 @@ class MdlTask(Task):
         own = self.network_bits(network)
         if not len(self.rejected.symbols):
             return -(own + self.corpus_bits(network))
-        errors = (~accepts(network, self.text)).sum() + accepts(network, self.rejected).sum()
-        return -(own + error_bits(int(errors)))
+        (good, choices), bad = read(network, self.text), read(network, self.rejected)[0]
+        steps, errors = self.text.by_step(good), self.text.copies(~good) + self.rejected.copies(bad)
+        breadth = breadth_bits(np.where(steps, choices, self.inputs), self.text.counts)
+        return -(own + error_bits(errors) + breadth)
 
     def corpus_bits(self, network: Network) -> float:
         parts = predictions(network, self.text)

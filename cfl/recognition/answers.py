@@ -7,7 +7,7 @@ import numpy as np
 
 from cfl.machines.layout import capacity_of
 from cfl.mdl.lengths import Text
-from cfl.mdl.reading import accepts
+from cfl.mdl.reading import read
 from cfl.next_symbol import abbreviated, listed, tokens_of
 from cfl.recognition.files import String, read_examples
 from ngage.errors import NgageError, as_path, counted
@@ -43,7 +43,7 @@ def answers(network: Network, strings: Sequence[String]) -> tuple[Mask, list[str
             f"use ngage rebuild --set capacity={longest}"
         )
     rows = framed((string for string, fine in zip(strings, readable, strict=True) if fine), tokens)
-    verdicts = dict(zip(sorted(set(rows)), accepts(network, Text.of(rows)), strict=True))
+    verdicts = dict(zip(sorted(set(rows)), read(network, Text.of(rows))[0], strict=True))
     readable[readable] = [verdicts[row] for row in rows]
     return readable, notes
 

@@ -67,9 +67,10 @@ def _fit(wrong: list[Example], count: int, tokens: Sequence[str]) -> str:
     learned = f"{counted(count, 'string')} that it learned from"
     if not wrong or len(wrong) > _MOST_OUTLIERS * count:
         return f"wrong on {len(wrong):,} of the {learned}" if wrong else f"right on all {learned}"
-    named = [_named(one, tokens) for one in sorted(wrong, key=lambda one: len(one.string))[:_NAMED]]
+    distinct = {one.string: one for one in wrong[::-1]}
+    named = [_named(distinct[string], tokens) for string in sorted(distinct, key=len)[:_NAMED]]
     more = "; --json lists the lines of all" * (len(wrong) > _NAMED and bool(wrong[0].line))
-    return f"{counted(len(wrong), 'outlier')} among the {learned}: {', '.join(named)}{more}"
+    return f"{counted(len(wrong), 'outlier')}, whose labels it contradicts, among the {learned}: {', '.join(named)}{more}"
 
 
 def _accuracy(
