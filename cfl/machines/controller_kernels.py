@@ -106,7 +106,7 @@ def _split(tables: Tables, stream: Stream) -> None:
 
 @inlined
 def _renew(tables: Tables, memory: int, offered: Integers, stream: Stream) -> None:
-    """A memory starts afresh, and acts on the arrows of each state alike; or it changes its kind."""
+    """A memory starts afresh, and treats the arrows of each state alike; or changes its kind."""
     moves, kinds, actions = tables
     how, used = uniform(stream), kinds[memory]
     kinds[memory] = NONE if how < 0.1 else offered[_draw(stream, len(offered))]

@@ -17,7 +17,8 @@ _RATIOS = (32, 16, 8, 4, 2, 1, 1)  # of rejected strings to accepted ones, that 
 _NOISY = 5  # errors
 _LEAST_ALLOWED, _MOST_FORBIDDEN = 1.2 * ALLOWED, 0.2 * ALLOWED  # probabilities
 _MOST_FAILURES = 30  # of simplifications that are tried in a row
-_MOST_SIMPLIFIED = 100  # states
+_MOST_SIMPLIFIED, _MOST_TIDIED = 100, 60  # states, and actions
+_ROUNDING = 1e-6  # bits
 
 
 class Fit(NamedTuple):
@@ -89,9 +90,22 @@ class Fitter(NamedTuple):
                 map(self.fit, _simpler(fit, Kind.COUNTER in self.bounds.kinds)),
                 strict=False,
             )
-            if not (better := next((one for _, one in trials if one.bits <= fit.bits), None)):
+            if not (
+                better := next((one for _, one in trials if one.bits <= fit.bits + _ROUNDING), None)
+            ):
                 break
             fit = better
+        return fit
+
+    def tidied(self, fit: Fit) -> Fit:
+        """Without the actions that make no difference, which would only obscure it."""
+        made = np.zeros(fit.controller.moves.shape, bool)
+        np.logical_or.at(made, fit.cases[:, 0], fit.counts > 0)
+        for place in np.argwhere(fit.controller.actions * made)[:_MOST_TIDIED]:
+            actions = fit.controller.actions.copy()
+            actions[*place] = 0
+            trial = self.fit(fit.controller._replace(actions=actions)) if place[-1] else fit
+            fit = trial if trial.bits <= fit.bits + _ROUNDING else fit
         return fit
 
     def _sifted(self, pairs: Integers, others: Integers, count: int) -> tuple[int, Mask]:

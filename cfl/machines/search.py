@@ -81,6 +81,7 @@ class MachineSearch(Search):
         best = min(fits, key=lambda fit: fit.bits)
         now = now._replace(generation=now.generation + 1, patience=now.patience - 1)
         if best.bits < now.bits - 1:
+            best = best if best.errors or halt() else self._fitter.tidied(best)
             champion = Individual(network_of(best.machine(), self._family)).rescored(self.task)
             if champion.fitness > now.champion.fitness:
                 slight = (

@@ -70,7 +70,8 @@ def _fit(wrong: list[Example], count: int, tokens: Sequence[str]) -> str:
     distinct = {one.string: one for one in wrong[::-1]}
     named = [_named(distinct[string], tokens) for string in sorted(distinct, key=len)[:_NAMED]]
     more = "; --json lists the lines of all" * (len(wrong) > _NAMED and bool(wrong[0].line))
-    return f"{counted(len(wrong), 'outlier')}, whose labels it contradicts, among the {learned}: {', '.join(named)}{more}"
+    outliers = f"{counted(len(wrong), 'outlier')}, whose labels it contradicts"
+    return f"{outliers}, among the {learned}: {', '.join(named)}{more}"
 
 
 def _accuracy(

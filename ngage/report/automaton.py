@@ -13,7 +13,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from ngage.network import Floats
 from ngage.report.canvas import COLOURS, Destination, canvas, printable
 
-_RADIUS, _BEND = 0.17, 0.18
+_RADIUS, _BEND = 0.15, 0.4
 _MOST_ON_ARROW, _MOST_LABELLED, _MOST_KEY_LINES = 14, 60, 45  # characters, arrows and lines
 
 Arrow = tuple[int, int | None, str]
@@ -35,7 +35,7 @@ def draw_automaton(states: Sequence[int], arrows: Sequence[Arrow], to: Destinati
                 first = f"{mark if not at else '':5}"
                 key += textwrap.wrap(text, 58, initial_indent=first, subsequent_indent=" " * 7)
     key = key[:_MOST_KEY_LINES] + ["..."] * (len(key) > _MOST_KEY_LINES)
-    side = float(np.clip(2.2 + 0.35 * len(states), 3.2, 8))
+    side = float(np.clip(2.6 + 0.55 * len(states), 3.6, 9))
     with canvas(to, (side + 4.2 * bool(key), max(side * 0.85, 0.16 * len(key)))) as figure:
         axes, beside = figure.subplots(1, 2, width_ratios=(side, 4.2 if key else 0.01))
         beside.text(0, 0.5, "\n".join(key), va="center", family="monospace", size=8)

@@ -22,7 +22,7 @@ _LANGUAGE_SUFFIXES = (".txt", ".tok", ".lark")
 _TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
 _TAKERS = {
     **dict.fromkeys(_TABLE_OPTIONS, "a table"),
-    **dict.fromkeys(("strings", "up_to"), "a language"),
+    **dict.fromkeys(("strings", "up_to"), "a named language, a regular expression or a grammar"),
     **dict.fromkeys(("env_option", "episodes"), "a world or an environment"),
 }
 RECORDED = ("strings", "env_option")  # in a network's file, beside its task's name

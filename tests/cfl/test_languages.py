@@ -130,5 +130,5 @@ def test_a_large_alphabet_hears_its_time_budget():
 def test_only_a_named_language_has_a_bound(task):
     Path("corpus.txt").write_text("ab")
     network = next(ngage.sample("srn", task, seed=0))
-    with pytest.raises(ngage.NgageError, match=f"named language, which {task} is not"):
+    with pytest.raises(ngage.NgageError, match=f"named language.*, which {task} is not"):
         ngage.assess(network, task, up_to=5)

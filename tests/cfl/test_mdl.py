@@ -77,10 +77,10 @@ def test_the_compiled_length_is_that_of_the_fitted_network(grammar):
         given = np.tile(network.weights, (17, 1)).astype(np.float32)
         stream = new_stream(np.random.default_rng(0))
         scores, _, population = TASK.evaluator(network.topology, 17)(given, stream)
-        assert scores == pytest.approx(
-            [TASK.score(network.with_weights(population[-1]))] * 17, 1e-3
-        )
-        assert scores[0] > TASK.score(network) - 1
+        fitted = network.with_weights(population[-1])
+        due, before = (-network_bits(one) - TASK.corpus_bits(one) for one in (fitted, network))
+        assert scores == pytest.approx([due] * 17, 1e-3)
+        assert scores[0] > before - 1
 
 
 def test_the_bound_and_the_cache_rule_out_nothing_that_is_short_enough():
