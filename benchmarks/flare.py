@@ -7,8 +7,8 @@ FOLDER holds a folder for each language, as in github.com/rycolab/flare. Test se
 """
 
 import argparse
-import multiprocessing
 import operator
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -137,12 +137,21 @@ def by_ngage(name, training, test, seeds):
     return exact, f"{np.mean(scores):.4f}", spread(seconds), f"{len(machine.states)}{memories}"
 
 
-def _rpni(training, test):
+def by_rpni(_, training, test, seeds):
     from aalpy.learning_algs import run_RPNI
 
-    data, started = [*{one[:2] for one in training}], time.perf_counter()
-    learned = run_RPNI(data, automaton_type="dfa", print_info=False)
-    seconds, right = time.perf_counter() - started, 0
+    def give_up(*_):
+        raise TimeoutError
+
+    data, started = sorted({one[:2] for one in training}), time.process_time()
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    try:
+        learned = run_RPNI(data, automaton_type="dfa", print_info=False)
+    except TimeoutError:
+        return "", f"over {SECONDS}"
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    seconds, right = time.process_time() - started, 0
     for string, label, _ in test:
         state = learned.initial_state
         for token in string:
@@ -151,29 +160,14 @@ def _rpni(training, test):
     return f"{right / len(test):.4f}", f"{seconds:.2f}"
 
 
-def _lstm(training, test):
+def by_lstm(_, training, test, seeds):
     from peers.lstm_recogniser import accuracy
 
     return (f"{accuracy(training, test, SECONDS):.4f}",)
 
 
-def by_peer(learn, limit):
-    def run(_, training, test, seeds):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            try:
-                return pool.apply_async(learn, (training, test)).get(limit)
-            except multiprocessing.TimeoutError:
-                return "", f"over {SECONDS}"
-
-    return run
-
-
 def main():
-    learners = {
-        "ngage": by_ngage,
-        "rpni": by_peer(_rpni, SECONDS + 3),
-        "lstm": by_peer(_lstm, None),
-    }
+    learners = {"ngage": by_ngage, "rpni": by_rpni, "lstm": by_lstm}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--who", nargs="+", choices=learners, default=list(learners))

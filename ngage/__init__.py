@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from ngage.api import assess, evolve, resume, sample, start, train
     from ngage.comparing import compare
     from ngage.errors import NgageError
+    from ngage.exporting import export
     from ngage.grammar import Grammar
     from ngage.network import Network
-    from ngage.network.export import export
     from ngage.playing import play
     from ngage.prediction import predict
     from ngage.report import draw_dynamics, draw_network, write_report
@@ -55,7 +55,7 @@ _HOMES = {
     "NgageError": "errors",
     "Grammar": "grammar",
     "Network": "network",
-    "export": "network.export",
+    "export": "exporting",
     "analyze": "analysis.dynamics",
     "fixed_points": "analysis.dynamics",
     "draw_dynamics": "report",

@@ -67,11 +67,11 @@ def accuracy(training, test, seconds):
     moments = ([0 * each for each in weights],) * 2
     (rows, labels), kept = arrays(training), len(training) // 10
     best, judged, deadline = (np.inf, weights), jax.jit(_loss), None
-    while deadline is None or time.perf_counter() < deadline:
+    while deadline is None or time.process_time() < deadline:
         for picks in rng.integers(kept, len(rows), (50, BATCH)):
             weights, moments = _update(weights, moments, rows[picks], labels[picks])
         loss = float(judged(weights, rows[:kept], labels[:kept]))
         best = min(best, (loss, weights), key=lambda one: one[0])
-        deadline = deadline or time.perf_counter() + seconds  # once it is compiled
+        deadline = deadline or time.process_time() + seconds  # once it is compiled
     rows, labels = arrays(test)
     return float(((jax.jit(_logits)(best[1], rows) > 0) == labels).mean())

@@ -29,7 +29,7 @@ _PATIENCE = 3  # generations with no gain, after which a machine with no errors 
 _REAL_GAIN = 0.3  # of the price
 _REAL_SHORTENING = 0.03  # of the code
 _SAVED = 0.6  # the most of its price that a candidate may hope to lose by being simplified
-_MOST_LONERS = 1  # pairs that one string alone has, in an automaton that leaves no doubt
+_MOST_LONERS = 1  # pairs that one string alone has, in a machine that leaves no doubt
 
 
 class Snapshot(NamedTuple):
@@ -155,7 +155,7 @@ class MachineSearch(Search):
         return tuple(small[at] for at in sorted(firsts.values()))
 
     def _patience(self, fit: Fit) -> float:
-        """An automaton that stands in for a memory has states that few strings reach."""
+        """A machine that only comes close to the language has cases that few strings reach."""
         accepted, rejected, bounds = self._fitter
         if fit.errors:
             return math.inf
@@ -163,8 +163,8 @@ class MachineSearch(Search):
             return _PATIENCE * (1 + bool(bounds.memories))
         pairs = fit.controller.keys(accepted.symbols) * self._width + accepted.following
         loners = (np.unique(pairs, return_counts=True)[1] == 1).sum()
-        if not len(fit.controller.kinds) and loners > _MOST_LONERS:
-            return 2 * _PATIENCE
+        if loners > _MOST_LONERS:
+            return 3 * _PATIENCE
         return _PATIENCE * bool(len(fit.controller.kinds))
 
     def _checked(self, controller: Controller) -> Controller:

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cfl.mdl.lengths import Text, breadth_bits, error_bits, log_losses, network_bits
 from cfl.mdl.reading import predictions, read
+from cfl.next_symbol import allowed
 from ngage.errors import NgageError
-from ngage.network import Activation, Network, Topology
+from ngage.network import Activation, Floats, Network, Topology
 from ngage.tasks.protocol import Task
 
 if TYPE_CHECKING:
@@ -54,6 +56,18 @@ class MdlTask(Task):
         steps, errors = self.text.by_step(good), self.text.copies(~good) + self.rejected.copies(bad)
         breadth = breadth_bits(np.where(steps, choices, self.inputs), self.text.counts)
         return -(own + error_bits(errors) + breadth)
+
+    def own_inputs(self, network: Network, most: int) -> Floats | None:
+        """The longest strings, cut to one length."""
+        lengths = np.diff(self.text.starts)
+        longest = np.argsort(-lengths)[: 1 + most // lengths.max(initial=1) // 10]
+        steps = self.text.starts[longest, np.newaxis] + np.arange(
+            lengths[longest].min(initial=most)
+        )
+        return np.eye(self.inputs)[self.text.symbols[steps]] if len(longest) else None
+
+    def decisions(self, outputs: Floats) -> NDArray[Any]:
+        return allowed(outputs)
 
     def corpus_bits(self, network: Network) -> float:
         parts = predictions(network, self.text)

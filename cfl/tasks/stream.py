@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,6 +117,12 @@ class ZerosOnes(Task):
         line = f"predicts {own.value:.4f} of the certain symbols for n up to {LENGTHS[-1]}"
         found = replace(found, summary=f"{found.summary}\n{line}")
         return replace(found.beside(own, {"no change": repeating}), held_out=None)
+
+    def own_inputs(self, network: Network, most: int) -> Floats:
+        return np.array([self.examples.inputs[:most]], np.float64)
+
+    def decisions(self, outputs: Floats) -> NDArray[Any]:
+        return outputs > 0.5
 
     def _reach(self, network: Network, up_to: int | None) -> Assessment:
         """A length is right if it is right both on its own and in a stream of 1, 2, 3, ..."""

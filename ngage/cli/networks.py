@@ -77,10 +77,11 @@ def export(
     out: Annotated[str, Option(metavar="FILE", help="The file to write.")],
     to: Annotated[
         str | None,
-        Option(metavar="FORMAT", help="onnx, python or dot. Default: that of the file's suffix."),
+        Option(metavar="FORMAT", help="onnx, python, c or dot. Default: by the file's suffix."),
     ] = None,
+    double: Annotated[bool, Option("--double", help="For C: double in place of float.")] = False,
     as_json: p.Json = False,
 ) -> None:
-    """Write a network for use without ngage: as ONNX, a Python file or DOT."""
-    path = ngage.export(network, to=to, out=out)
+    """Write a network for use without ngage: as ONNX, a Python file, a C header or DOT."""
+    path = ngage.export(network, to=to, out=out, double=double)
     print(to_json({"export": str(path)}) if as_json else f"Exported to {path}")

@@ -14,6 +14,7 @@ class Facts(NamedTuple):
     bounds: tuple[float, float]  # of its values
     numpy: str  # the same as an expression in `x`, for the Python export
     onnx: Callable[[Callable[..., str], str], str]  # given `op(operator, *operands)` and x
+    c: str  # an expression in `x`, where {f} marks the functions of float
     piecewise_constant: bool = False
 
 
@@ -44,39 +45,54 @@ class Activation(StrEnum):
 
 
 _FACTS = {
-    Activation.LINEAR: Facts(lambda x: x, (-inf, inf), "x", lambda op, x: x),
+    Activation.LINEAR: Facts(lambda x: x, (-inf, inf), "x", lambda op, x: x, "x"),
     Activation.LOGISTIC: Facts(
         lambda x: 1 / (1 + np.exp(-np.maximum(x, -700))),
         (0, 1),
         "1 / (1 + np.exp(-np.maximum(x, -700)))",
         lambda op, x: op("Sigmoid", x),
+        "1 / (1 + exp{f}(-x))",
     ),
-    Activation.TANH: Facts(np.tanh, (-1, 1), "np.tanh(x)", lambda op, x: op("Tanh", x)),
+    Activation.TANH: Facts(
+        np.tanh, (-1, 1), "np.tanh(x)", lambda op, x: op("Tanh", x), "tanh{f}(x)"
+    ),
     Activation.RELU: Facts(
-        lambda x: np.maximum(x, 0), (0, inf), "np.maximum(x, 0)", lambda op, x: op("Relu", x)
+        lambda x: np.maximum(x, 0),
+        (0, inf),
+        "np.maximum(x, 0)",
+        lambda op, x: op("Relu", x),
+        "x < 0 ? 0 : x",
     ),
     Activation.STEP: Facts(
         lambda x: np.heaviside(x, 0),
         (0, 1),
         "np.heaviside(x, 0)",
         lambda op, x: op("Where", op("Greater", x, 0.0), 1.0, op("Relu", x)),  # Sign hides a NaN
+        "x > 0 ? 1 : x < 0 ? 0 : x",
         piecewise_constant=True,
     ),
     Activation.FLOOR: Facts(
-        np.floor, (-inf, inf), "np.floor(x)", lambda op, x: op("Floor", x), piecewise_constant=True
+        np.floor,
+        (-inf, inf),
+        "np.floor(x)",
+        lambda op, x: op("Floor", x),
+        "floor{f}(x)",
+        piecewise_constant=True,
     ),
     Activation.CLAMP: Facts(
         lambda x: np.clip(x, 0, 1),
         (0, 1),
         "np.clip(x, 0, 1)",
         lambda op, x: op("Clip", x, 0.0, 1.0),
+        "x < 0 ? 0 : x > 1 ? 1 : x",
     ),
-    Activation.SINE: Facts(np.sin, (-1, 1), "np.sin(x)", lambda op, x: op("Sin", x)),
+    Activation.SINE: Facts(np.sin, (-1, 1), "np.sin(x)", lambda op, x: op("Sin", x), "sin{f}(x)"),
     Activation.GAUSSIAN: Facts(
         lambda x: np.exp(-x * x),
         (0, 1),
         "np.exp(-x * x)",
         lambda op, x: op("Exp", op("Neg", op("Mul", x, x))),
+        "exp{f}(-x * x)",
     ),
-    Activation.ABS: Facts(np.abs, (0, inf), "np.abs(x)", lambda op, x: op("Abs", x)),
+    Activation.ABS: Facts(np.abs, (0, inf), "np.abs(x)", lambda op, x: op("Abs", x), "fabs{f}(x)"),
 }

@@ -1,8 +1,10 @@
 """`xor` and `parityN`: is the number of 1s odd?"""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Network
@@ -62,6 +64,9 @@ class Parity(Supervised):
         own, guess = (Score(float(each.mean()), 1.0 - each) for each in (right[:, 0], commoner))
         found = Assessment(summary=f"right on {right.sum():,} of {len(right):,} random rows")
         return found.beside(own, {"majority class": guess}, ".4f")
+
+    def decisions(self, outputs: Floats) -> NDArray[Any]:
+        return outputs > 0.5
 
     def _answers(self, network: Network) -> tuple[Floats, np.ndarray]:
         outputs = self.predict(network, slice(None))

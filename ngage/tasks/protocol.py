@@ -10,6 +10,7 @@ from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngage.errors import NgageError, counted
 from ngage.network import Activation, Floats, Network, Topology
@@ -118,6 +119,14 @@ class Task(ABC):
         check_fit(network, self)
         extras = {key: value for key, value in network.extras.items() if key not in _TASK_KEYS}
         return Network(network.topology, network.weights, extras)
+
+    def own_inputs(self, network: Network, most: int) -> Floats | None:
+        """(sequences, steps, inputs): about so many rows that it meets, in the user's units."""
+        return None
+
+    def decisions(self, outputs: Floats) -> NDArray[Any] | None:
+        """For each row of outputs, a row of what they decide; None if they are just numbers."""
+        return None
 
     def solved(self, fitness: float) -> bool | None:
         return None if self.goal is None else fitness >= self.goal

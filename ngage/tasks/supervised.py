@@ -2,14 +2,16 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngage.data.answers import run_apart
 from ngage.data.one_hot import OneHotRows, blocks
 from ngage.errors import NgageError
 from ngage.network import Activation, Floats, Integers, Network, Topology
+from ngage.network.scaling import Scaling
 from ngage.network.table_encoding import Column
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.baselines import Baselines
@@ -113,6 +115,16 @@ class Supervised(Task):
         if self.sequence or not network.topology.has_delays:
             return network
         return Network(network.topology, network.weights, network.extras | {"stateless": True})
+
+    def own_inputs(self, network: Network, most: int) -> Floats:
+        rows = self.rows.inputs[: min(most, 1 + MOST_DENSE // self.inputs)]
+        if "scaling" in self.extras:
+            mean, spread = Scaling.read(self.extras["scaling"], self.inputs, self.outputs).inputs
+            rows = rows * spread + mean
+        return np.expand_dims(rows, 0 if self.sequence else 1)
+
+    def decisions(self, outputs: Floats) -> NDArray[Any] | None:
+        return outputs.argmax(axis=1, keepdims=True) if self.classes else None
 
     def for_refit(self) -> "Supervised | None":
         if self.training == self.validation:

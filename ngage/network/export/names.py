@@ -13,7 +13,7 @@ class Names(NamedTuple):
 
     @classmethod
     def of(cls, network: Network) -> "Names":
-        """From its table or its alphabet, or else by number."""
+        """From its table, its alphabet or its tokens, or else by number."""
         inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
         if table := TableEncoding.of(network.extras, network.topology):
             previous = (c._replace(name=f"previous {c.name}") for c in table.previous)
@@ -24,7 +24,10 @@ class Names(NamedTuple):
                 names, _spread(table.targets) or [f"unit {index}" for index in range(outputs)]
             )
         symbols = network.extras.get("alphabet")
-        if isinstance(symbols, list) and len(symbols) == inputs == outputs:
+        if isinstance(tokens := network.extras.get("tokens"), list):
+            if len(tokens) + 1 == inputs == outputs:
+                return cls(["the start", *map(str, tokens)], ["the end", *map(str, tokens)])
+        elif isinstance(symbols, list) and len(symbols) == inputs == outputs:
             return cls(list(map(str, symbols)), list(map(str, symbols)))
         return cls(
             [f"input {index + 1}" for index in range(inputs)],

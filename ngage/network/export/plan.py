@@ -42,6 +42,12 @@ class Plan(NamedTuple):
     depths: list[int]  # how many steps each is remembered for
     initial: list[float]  # of each
 
+    def sources(self, neurons: int) -> Places:
+        """For each slot, the place of its next value: its neuron, or the slot before."""
+        sources = np.arange(neurons, neurons + sum(self.depths)) - 1
+        sources[np.cumsum([0, *self.depths], dtype=int)[:-1]] = self.remembered
+        return sources
+
     @classmethod
     def of(cls, network: Network) -> "Plan":
         """Neurons that no output depends on are left out."""

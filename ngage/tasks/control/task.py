@@ -5,6 +5,7 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngage.engine.randomness import generator_from
 from ngage.errors import counted, require
@@ -151,6 +152,13 @@ class Control(Task):
         """The first episode of the test; with an environment's picture of `every` step."""
         episode = self._drawn(Use.ASSESS, FRESH)[0]
         return self.simulator.record(self._policy(network), episode, steps, every)
+
+    def own_inputs(self, network: Network, most: int) -> Floats:
+        return self.record(network, most).observations[np.newaxis]
+
+    def decisions(self, outputs: Floats) -> NDArray[Any] | None:
+        actions = self.simulator.actions
+        return np.array([*map(actions.chosen, outputs)], ndmin=2) if actions.choices else None
 
     def _test(self, network: Network) -> Floats:
         """(2, episodes): the returns of the network, and of random actions.

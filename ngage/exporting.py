@@ -1,4 +1,4 @@
-"""Choosing a format, and writing it."""
+"""The library's verb `export`: choosing a format, and writing it."""
 
 from importlib import import_module
 from os import PathLike
@@ -13,12 +13,15 @@ from ngage.network.network import Network, NetworkLike
 from ngage.network.simplification import simplified
 from ngage.storage import write_atomically
 
-_FORMAT_OF_SUFFIX = {".onnx": "onnx", ".py": "python", ".dot": "dot", ".gv": "dot"}
+_FORMAT_OF_SUFFIX = {".onnx": "onnx", ".py": "python", ".dot": "dot", ".gv": "dot", ".h": "c"}
 
 
-def export(network: NetworkLike, *, to: str | None = None, out: str | PathLike[str]) -> Path:
-    """Write the network as `onnx`, `python` or `dot`, and give the path. Raises `NgageError`.
+def export(
+    network: NetworkLike, *, to: str | None = None, out: str | PathLike[str], double: bool = False
+) -> Path:
+    """Write the network as `onnx`, `python`, `c` or `dot`, and give the path. Raises `NgageError`.
 
+    C computes in float unless `double` is true, and is refused if that would change its answers.
     `to` defaults to the format of the file's suffix. Only an earlier export that is as it was
     written, or an empty file, is ever replaced.
     """
@@ -27,13 +30,21 @@ def export(network: NetworkLike, *, to: str | None = None, out: str | PathLike[s
     check_replaceable(path)
     if kind == "onnx":
         require("onnx", "onnx", "ONNX exports")
-    network = Network.of(network)
+    if double and kind != "c":
+        raise NgageError("--double is for C; the other formats always compute in float64")
+    source, network = network, Network.of(network)
+    whole = network
     if not np.isfinite(network.weights).all():
         raise NgageError("cannot export a network that has an infinite or NaN weight")
     if kind != "dot":
         network = simplified(network)
         network = without_delays(network) if network.stateless else network
-    content = import_module(f"ngage.network.export.to_{kind}").render(network)
+    if kind == "c" and not double:
+        from ngage.precision import check_single
+
+        check_single(source, whole, network)
+    render = import_module(f"ngage.network.export.to_{kind}").render
+    content = render(network, path.stem, double=double) if kind == "c" else render(network)
     write_atomically(path, with_checksum(content))
     return path
 
