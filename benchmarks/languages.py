@@ -8,8 +8,12 @@ Rates are with default options, and a fresh corpus for each seed.
 
 import argparse
 import statistics
+import tempfile
 import time
 import tracemalloc
+from pathlib import Path
+
+import numpy as np
 
 import ngage
 from cfl.proof import prove
@@ -23,6 +27,8 @@ RATES = [
     *(("free", language, 100, 10_000, 6) for language in ("anbn", "anbncn")),
     *(("automata", f"tomita{number}", 500, 1_000, 20) for number in range(1, 8)),
     ("stacks", "dyck2", 500, 50, 20),
+    ("machines", "dyck2", 500, 1_000, 6),
+    ("machines", "anbncn", 100, 1_000, 6),
 ]
 GROWTH = [("counters", "anbmcn+m"), ("stacks", "dyck2"), ("automata", "tomita4")]
 SIZES, GENERATIONS, GROWTH_SEEDS = (1_000, 10_000), 3, 3
@@ -64,14 +70,34 @@ def cost(grammar, language, strings, seed):
     return symbols, seconds, peak / 1e6
 
 
+def large_alphabet(seed, symbols=50, strings=2_000):
+    """A corpus from a random automaton of 20 states, each of which allows 8 symbols and the end."""
+    rng, lines = np.random.default_rng(seed), []
+    allows = [rng.choice(symbols, 8, replace=False) for _ in range(20)]
+    moves = rng.integers(20, size=(20, 8))
+    for _ in range(strings):
+        state, line = 0, "#"
+        while rng.random() > 0.08:
+            way = rng.integers(8)
+            line, state = line + chr(0x410 + allows[state][way]), moves[state, way]
+        lines.append(line + "#")
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "corpus.txt")).write_text("\n".join(lines), encoding="utf-8")
+        start = time.perf_counter()
+        test = ngage.evolve("machines", file, seed=seed).assessment
+    return time.perf_counter() - start, test.held_out, test.baselines["n-gram"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    tables, grammars = ["rates", "growth"], list(dict.fromkeys(row[0] for row in RATES))
+    tables, grammars = ["rates", "growth", "alphabet"], list(dict.fromkeys(row[0] for row in RATES))
     languages = list(dict.fromkeys(row[1] for row in RATES))
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--grammars", nargs="+", choices=grammars, default=grammars)
     parser.add_argument("--languages", nargs="+", choices=languages, default=languages)
-    parser.add_argument("--seeds", type=int, help="default: 20; 6 for free; 3 for growth")
+    parser.add_argument(
+        "--seeds", type=int, help="default: 20; 6 for free and machines; 3 for growth"
+    )
     parser.add_argument("--first-seed", type=int, default=1)
     arguments = parser.parse_args()
 
@@ -90,6 +116,9 @@ def main():
             right, proved, seconds = zip(*runs, strict=True)
             counts = f"{sum(right)} of {len(runs)}", sum(proved)
             print_row(grammar, language, strings, f"{bound:,}", *counts, spread(seconds))
+    if "alphabet" in arguments.tables:
+        print_head("seconds", "bits a symbol", "n-gram")
+        print_row(*map(spread, zip(*map(large_alphabet, seeds(3)), strict=True)))
     if "growth" in arguments.tables:
         print_head("grammar", "language", "strings", "symbols", "CPU seconds", "peak MB")
         for grammar, language in chosen(GROWTH):

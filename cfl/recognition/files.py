@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ String = tuple[str, ...]
 _YES = ("1", "+1", "1.0", "+", "true", "yes", "accept", "accepted", "positive", "pos")
 _NO = ("0", "-1", "0.0", "-", "false", "no", "reject", "rejected", "negative", "neg")
 _LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_GAPS = ("na", "nan", "none", "null", "inf", "infinity")  # no heading, though they are words
 _MOSTLY = 0.8  # of the lines, for a file to be of a format; the others are then errors
 _HEADER = re.compile(r"\s*(\d+)\s+\d+\s*")
 
@@ -44,14 +45,23 @@ def read_examples(path: Path, tokens: Sequence[str] | None = None) -> list[Examp
         return _checked(path, lines, _two_columns(path, lines, column, spaced))
     if tokens is None and not is_tokens(filled):
         return None
-    return _checked(path, lines, _bare(_parted(lines, spaced)))
+    return _checked(path, lines, _bare(_parted(path, dict(enumerate(lines, 1)), spaced)))
 
 
-def _parted(texts: Sequence[str], spaced: bool) -> list[String]:
-    """If any has a space inside, spaces part the symbols. Otherwise each character is one."""
-    words = [tuple(text.split()) for text in texts]
-    spaced = spaced or any(len(each) > 1 for each in words)
-    return words if spaced else [tuple(text.strip()) for text in texts]
+def _parted(path: Path, texts: Mapping[int, str], spaced: bool) -> list[String]:
+    """If any line has a space inside, spaces part the symbols. Otherwise each character is one."""
+    words = {line: tuple(text.split()) for line, text in texts.items()}
+    several = {line: each for line, each in words.items() if len(each) > 1}
+    if not (spaced or several):
+        return [tuple(text.strip()) for text in texts.values()]
+    known = set().union(*several.values())
+    whole = sum(len(each[0]) > 1 and each[0] not in known for each in words.values() if each)
+    if not spaced and whole > len(several):
+        raise NgageError(
+            f"{path}: line {min(several)} has spaces inside its string, and most lines have none; "
+            "part the symbols with spaces in every line, or in none"
+        )
+    return list(words.values())
 
 
 def _bare(strings: Sequence[String]) -> list[Example]:
@@ -92,22 +102,33 @@ def _abbadingo(path: Path, lines: list[str]) -> list[Example]:
     return examples
 
 
+def _cells(line: str) -> list[str]:
+    """A spreadsheet may add empty ones, or quote all."""
+    cells = line.split("\t")
+    cells[2:] = filter(str.strip, cells[2:])
+    quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+    return [cell[1:-1].replace('""', '"') for cell in cells] if quoted else cells
+
+
 def _label_column(lines: list[str]) -> int | None:
-    rows = [cells for line in lines if len(cells := line.rstrip(" ").split("\t")) == 2]
+    rows = [cells for line in lines if len(cells := _cells(line)) == 2]
     shares = [sum(row[at].strip().lower() in _LABELS for row in rows) for at in (0, 1)]
     column = int(shares[1] >= shares[0])
     return column if shares[column] >= max(1, _MOSTLY * (len(lines) - 1)) else None
 
 
 def _two_columns(path: Path, lines: list[str], column: int, spaced: bool) -> list[Example]:
-    rows = {at: line.split("\t") for at, line in enumerate(lines, 1) if line.strip()}
+    rows = {at: _cells(line) for at, line in enumerate(lines, 1) if line.strip()}
     for line in (line for line, cells in rows.items() if len(cells) != 2):
         raise NgageError(
             f"{path}: line {line}: expected a string and a label, with one tab between"
         )
-    if (heading := rows[min(rows)][column].strip().lower()).isalpha() and heading not in _LABELS:
+    if (heading := rows[min(rows)][column].strip().lower()).isalpha() and heading not in (
+        *_LABELS,
+        *_GAPS,
+    ):
         del rows[min(rows)]
-    strings = _parted([cells[1 - column] for cells in rows.values()], spaced)
+    strings = _parted(path, {line: cells[1 - column] for line, cells in rows.items()}, spaced)
     labels = (_label(path, line, cells[column]) for line, cells in rows.items())
     return list(map(Example, strings, labels, rows))
 

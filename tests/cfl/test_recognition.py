@@ -22,6 +22,7 @@ ROWS = [((), True), (("a", "#"), False), (("#", "b", "b"), True), (("b",), False
 FILES = {
     "two.txt": "\t1\na#\t0\n#bb\t1\nb\t0\n",
     "spaced.txt": "string\tlabel\n\tyes\na #\tNo\n\n# b b\tyes\nb\tno",
+    "quoted.txt": '""\t"1"\t\n"a#"\t"0"\t\n"#bb"\t"1"\t\n"b"\t"0"\t\n',
     "first.txt": "1\t\n0\ta#\n1\t#bb\n0\tb\n",
     "train.1": "4 3\n1 0\n0 2 a #\n1 3 # b b\n0 1 b\n",
     "flare/main.tok": "\na #\n# b b \nb\n\n",
@@ -69,6 +70,8 @@ def test_every_format_means_the_same(name, encoding, newline):
         ({"f/other.txt": "a\n"}, "has no main.tok"),
         ({"f": "3 2\n1 1 a\n0 2 a b\n"}, "says 3 strings, but it has 2"),
         ({"f": "a\t1\n" * 9 + "ab 0\n"}, "line 10: expected a string and a label"),
+        ({"f": "a\tNaN\n" + "a\t1\n" * 9}, "line 1: expected a label"),
+        ({"f": "ab\t1\nab b\t0\naabb\t1\nba\t0\n"}, "line 2 has spaces inside"),
         ({"f": "a\t0\nab\t0\n"}, "no string of the language"),
         ({"f": "a\t0\na\t1\n"}, r"also rejected, such as a \(lines 2 and 1\)"),
         ({"f": "".join(f"t{n} t\t1\n" for n in range(100))}, "limit of 100 distinct symbols"),
