@@ -173,6 +173,7 @@ def main():
     parser.add_argument("--who", nargs="+", choices=learners, default=list(learners))
     parser.add_argument("--languages", nargs="+")
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--strings", type=int, help="train on only the first so many")
     parser.add_argument("--noise", type=float, default=0, help="the share of labels to flip")
     given = parser.parse_args()
@@ -187,7 +188,7 @@ def main():
             e._replace(label=e.label != flip)
             for e, flip in zip(training, flips.tolist(), strict=True)
         ]
-        seeds = range(1, given.seeds + 1)
+        seeds = range(given.first_seed, given.first_seed + given.seeds)
         cells = [cell for who in given.who for cell in learners[who](name, training, test, seeds)]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

@@ -13,7 +13,7 @@ from ngage.tasks import Task, TaskOptions, find_task
 _WHOLE = 2**24  # float holds every whole number up to here
 _MOST_ROWS, _MOST_WORK = 5_000, 20_000_000  # and rows times the network's size
 _RANDOM = (16, 50)  # sequences, and their steps
-_OF_RANGE, _OF_VALUE = 1e-3, 1e-6  # the shares by which a number may differ
+_OF_RANGE, _OF_VALUE = 1e-3, 1e-6  # by which a number may differ; and one that is constant
 
 
 def check_single(source: NetworkLike, whole: Network, exported: Network) -> None:
@@ -59,7 +59,6 @@ def _changed(task: Task | None, exact: Floats, rough: Floats) -> np.ndarray:
     exact, rough = exact[sound], rough[sound]
     if task and (decisions := task.decisions(exact)) is not None:
         return np.asarray((decisions != task.decisions(rough)).any(axis=1))
-    reach = np.ptp(exact, axis=0) if len(exact) else 0
-    return np.asarray(
-        ~(abs(rough - exact) <= _OF_RANGE * reach + _OF_VALUE * abs(exact)).all(axis=1)
-    )
+    largest, reach = abs(exact).max(axis=0, initial=0), np.ptp(exact, axis=0) if len(exact) else 0
+    allowed = np.where(reach > _OF_VALUE * largest, _OF_RANGE * reach, _OF_VALUE * largest)
+    return np.asarray(~(abs(rough - exact) <= allowed).all(axis=1))

@@ -43,7 +43,8 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
         raise NgageError("--probabilities is for a network that has learned one column of classes")
     offered = entry_points(group=_READERS) if not (encoding or isinstance(file, np.ndarray)) else ()
     for reader in (each for each in offered if each.name in network.extras):
-        return cast(Prediction, reader.load()(network, file))
+        if answered := reader.load()(network, file):
+            return cast(Prediction, answered)
     run = _array_outputs if isinstance(file, np.ndarray) else _sheet_outputs
     outputs, notes = run(network, encoding, file)
     if probabilities:

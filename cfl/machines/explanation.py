@@ -59,6 +59,7 @@ class Explanation:
     @property
     def outline(self) -> str:
         memories = ", ".join(self.memories) or "no memory"
+        memories = "a " * (len(self.memories) == 1) + memories
         held = f"; a stack or a queue holds {self.capacity:,} symbols" if self.capacity else ""
         return f"a machine of {counted(len(self.states), 'state')} with {memories}{held}"
 

@@ -82,14 +82,15 @@ def machine_of(network: Network) -> Machine | None:
 
 def capacity_of(network: Network) -> int | None:
     """The symbols that each stack and queue of a machine holds; None if it has none."""
-    if not machine_of(network):
+    try:
+        record, topology = record_of(network), network.topology
+    except NgageError:
         return None
-    record, topology = record_of(network), network.topology
     names = record.names or []
     rows = Counter(
         m for m, name in zip(record.modules, names, strict=False) if name[:6] == "upper["
     )
-    if not rows:
+    if not rows or record.nodes[0].rule != _ROOT:
         return None
     bits = max(1, math.ceil(math.log2(len(topology.inputs))))
     return min(rows.values()) * (52 // bits - 1) - 1  # a queue's tail needs one place more

@@ -8,7 +8,7 @@ import numpy as np
 from cfl.machines.layout import capacity_of
 from cfl.mdl.lengths import Text
 from cfl.mdl.reading import read
-from cfl.next_symbol import abbreviated, listed, tokens_of
+from cfl.next_symbol import TOKENS, abbreviated, listed, tokens_of
 from cfl.recognition.files import String, read_examples
 from ngage.errors import NgageError, as_path, counted
 from ngage.network import Mask, Network
@@ -48,10 +48,13 @@ def answers(network: Network, strings: Sequence[String]) -> tuple[Mask, list[str
     return readable, notes
 
 
-def predict(network: Network, file: object) -> "Prediction":
+def predict(network: Network, file: object) -> "Prediction | None":
     """For a file of strings, or a list of them, each as text or as a list of tokens."""
     from ngage.prediction import Prediction
 
+    strings_for_sure = isinstance(file, list | tuple) or str(file).lower().endswith(".tok")
+    if TOKENS not in network.extras and not strings_for_sure:
+        return None  # a predictor also takes a table of its inputs
     tokens = tokens_of(network)
     if isinstance(file, list | tuple) and file:
         strings = [_string(each, tokens) for each in file]

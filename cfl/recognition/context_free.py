@@ -38,6 +38,8 @@ class ContextFree(Judge):
         texts = {
             one.name: one.pattern.value for one in parser.terminals if one.pattern.type == "str"
         }
+        anonymous = (one for one in parser.terminals if one.name.startswith("__ANON"))
+        texts = {one.name: f"/{one.pattern.value}/" for one in anonymous} | texts
         terminals = {s.name for rule in parser.rules for s in rule.expansion if s.is_term}
         self._names = {texts.get(name, name): name for name in sorted(terminals)}
         if len(self._names) < len(terminals):

@@ -38,7 +38,7 @@ def read_examples(path: Path, tokens: Sequence[str] | None = None) -> list[Examp
         return _checked(path, lines, _with_labels(strings, labels) if labelled else _bare(strings))
     lines = read_lines(path)
     filled = [line for line in lines if line.strip()]
-    spaced = any(len(token) > 1 for token in tokens or ())
+    spaced = None if " " in (tokens or ()) else any(len(token) > 1 for token in tokens or ())
     if filled and _HEADER.fullmatch(filled[0]) and is_abbadingo(filled):
         return _checked(path, lines, _abbadingo(path, lines))
     if (column := _label_column(filled)) is not None:
@@ -48,8 +48,13 @@ def read_examples(path: Path, tokens: Sequence[str] | None = None) -> list[Examp
     return _checked(path, lines, _bare(_parted(path, dict(enumerate(lines, 1)), spaced)))
 
 
-def _parted(path: Path, texts: Mapping[int, str], spaced: bool) -> list[String]:
-    """If any line has a space inside, spaces part the symbols. Otherwise each character is one."""
+def _parted(path: Path, texts: Mapping[int, str], spaced: bool | None) -> list[String]:
+    """If any line has a space inside, spaces part the symbols. Otherwise each character is one.
+
+    With None for `spaced`, a space is itself a symbol.
+    """
+    if spaced is None:
+        return [*map(tuple, texts.values())]
     words = {line: tuple(text.split()) for line, text in texts.items()}
     several = {line: each for line, each in words.items() if len(each) > 1}
     if not (spaced or several):
@@ -117,13 +122,13 @@ def _label_column(lines: list[str]) -> int | None:
     return column if shares[column] >= max(1, _MOSTLY * (len(lines) - 1)) else None
 
 
-def _two_columns(path: Path, lines: list[str], column: int, spaced: bool) -> list[Example]:
+def _two_columns(path: Path, lines: list[str], column: int, spaced: bool | None) -> list[Example]:
     rows = {at: _cells(line) for at, line in enumerate(lines, 1) if line.strip()}
     for line in (line for line, cells in rows.items() if len(cells) != 2):
         raise NgageError(
             f"{path}: line {line}: expected a string and a label, with one tab between"
         )
-    if (heading := rows[min(rows)][column].strip().lower()).isalpha() and heading not in (
+    if (heading := rows[min(rows)][column].strip().lower())[:1].isalpha() and heading not in (
         *_LABELS,
         *_GAPS,
     ):

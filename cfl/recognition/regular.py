@@ -22,8 +22,13 @@ from ngage.network.weights import Integers
 MOST_STATES, MOST_SECONDS = 2_000, 1.2
 # The library that builds the automaton would read these otherwise than Python does, or not at all.
 _UNSUPPORTED = re.compile(
-    r"\\.|\[(?!\^?\])(?:\\.|[^]])*\]|(\[\^?\]|[*+?}]\+|\(\?<?[=!>])", re.DOTALL
+    r"""\\. | \[(?!\^?\]) (?:\\[^DSW]|[^]\\])* \]  # passed over: an escape, and a plain class
+    | (\[\^?\] | \[(?:\\.|[^]])*\] | [*+?}]\+ | \{\} | [$^] | \(\?(?:<?[=!>]|\#))""",
+    re.DOTALL | re.VERBOSE,
 )
+_CURES = {"{}": r"; write \{\}", "^": "; it matches whole strings anyway"}
+_CURES["$"] = _CURES["^"]
+_NAMING = "; '.' and [^...] range only over the characters that the pattern names"
 
 
 class Automaton(Judge):
@@ -39,7 +44,7 @@ class Automaton(Judge):
                 break
             self.distances = nearer
         if self.distances[0] == np.inf:
-            raise NgageError("the language has no strings")
+            raise NgageError(f"the language has no strings{_NAMING}")
         self.shortest = int(self.distances[0])
         self._lasting: list[Any] = [accepting]  # the states that can end after 0, 1, 2... steps
 
@@ -78,11 +83,15 @@ def automaton_of(pattern: str, tokens: Sequence[str] | None = None) -> Automaton
         for column, target in row:
             table[state, column] = target
     if tokens is None:
-        tokens = sorted(key for key in columns if key != "\n" or "\\n" in pattern)
+        tokens = sorted(
+            key for key in columns if key != "\n" or "\\n" in pattern or "." not in pattern
+        )
+        if not tokens:
+            raise NgageError(f"the language has no symbols{_NAMING}")
     elif missing := sorted(set(columns) - set("".join(tokens)) - {"\n"}):
         raise NgageError(
             f"the pattern has {listed(missing[:9])}, which the network has never seen; "
-            f"its tokens are {listed(tokens)}"
+            f"its tokens are {listed(tokens)}, read with nothing between them"
         )
     moves = np.tile(np.arange(len(table))[:, np.newaxis], len(tokens))
     for at, token in enumerate(tokens):
@@ -98,10 +107,9 @@ def _table(pattern: str) -> tuple[dict[str, int], int | None, list[list[list[int
             re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise NgageError(f"{what} is wrong: {error}") from None
-    for found in filter(None, _UNSUPPORTED.findall(pattern)):
-        raise NgageError(f"{what} has '{found}', which is not supported")
-    # It matches whole strings anyway.
     bare = re.sub(r"^\^|(?<!\\)((?:\\\\)*)\$$", r"\1", pattern)
+    for found in filter(None, _UNSUPPORTED.findall(bare)):
+        raise NgageError(f"{what} has '{found}', which is not supported{_CURES.get(found, '')}")
     limit = f"is past the limit of {MOST_STATES:,} states, or of {MOST_SECONDS} s to build them"
     command = [sys.executable, "-P", str(Path(__file__).with_name("pattern_table.py"))]
     try:

@@ -29,10 +29,13 @@ def assess(
     tested: Sequence[Example],
     noun: str,
     *,
-    distinct: bool = True,
+    judged: bool = False,
 ) -> Assessment:
-    """With nothing learned, it is a test on a whole file, whose every line counts."""
-    if learned and distinct:
+    """With nothing learned, it is a test on a whole file, whose every line counts.
+
+    Labels that are `judged` cannot be wrong, and their short strings may not have been learned.
+    """
+    if learned and not judged:
         tested = list({one.string: one for one in tested}.values())
     noun = noun if learned else "string"
     if not any(one.label is not None for one in (*learned, *tested)):
@@ -48,7 +51,13 @@ def assess(
             assessment = replace(assessment, first_failure=written(first.string, tokens))
     if learned:
         wrong = _wrong(answers(network, [one.string for one in learned])[0], learned)
-        lines.append(_fit(wrong, len(learned), tokens_of(network)))
+        if not judged:
+            lines.append(_fit(wrong, len(learned), tokens_of(network)))
+        elif wrong:
+            string = min((one.string for one in wrong), key=len)
+            short = f"wrong on {len(wrong):,} of {counted(len(learned), 'short string')}"
+            lines.append(f"{short}, such as {shown(string, tokens_of(network))}")
+            assessment = replace(assessment, first_failure=written(string, tokens_of(network)))
         if len(wrong) <= _MOST_OUTLIERS * len(learned):
             every = [*wrong, *(_wrong(accepted, tested) if tested and wrong else ())]
             assessment = replace(assessment, outliers=sorted(one.line for one in every if one.line))
@@ -66,7 +75,7 @@ def _named(example: Example, tokens: Sequence[str]) -> str:
 def _fit(wrong: list[Example], count: int, tokens: Sequence[str]) -> str:
     learned = f"{counted(count, 'string')} that it learned from"
     if not wrong or len(wrong) > _MOST_OUTLIERS * count:
-        return f"wrong on {len(wrong):,} of the {learned}" if wrong else f"right on all {learned}"
+        return f"wrong on {len(wrong):,} of the {learned}" if wrong else f"right on the {learned}"
     distinct = {one.string: one for one in wrong[::-1]}
     named = [_named(distinct[string], tokens) for string in sorted(distinct, key=len)[:_NAMED]]
     more = "; --json lists the lines of all" * (len(wrong) > _NAMED and bool(wrong[0].line))

@@ -104,7 +104,7 @@ class Recognition(LanguageTask):
         task.extras |= {_LEARNED: sorted({*known, digest})}
         distinct = counted(len({one.string for one in examples}), "distinct string")
         task.notes = (
-            f"{distinct}, of which the longest {len(held):,} are held out",
+            distinct + f", of which the longest {len(held):,} are held out" * bool(held),
             *contradictions,
         )
         return task
@@ -140,7 +140,7 @@ class Recognition(LanguageTask):
         longest = max(up_to or judge.longest_judged, judge.shortest)
         count = max(_TESTED // 20, min(_TESTED, _TESTED * judge.longest_judged // longest))
         fresh = judge.examples(count, longest, np.random.default_rng(_TEST_STREAM))
-        assessment = scores.assess(network, self.learned, fresh, "fresh string", distinct=False)
+        assessment = scores.assess(network, self.learned, fresh, "fresh string", judged=True)
         first, rest = assessment.summary.split("\n", 1)
         reach = f", of up to {max(len(one.string) for one in fresh):,} symbols"
         return self.outlined(replace(assessment, summary=f"{first}{reach}\n{rest}"), network)

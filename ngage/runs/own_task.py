@@ -31,7 +31,7 @@ def _own_task(network: NetworkLike) -> tuple[str, dict[str, Any]]:
         raise NgageError(
             f"the network's task would run code; if you trust that, give --task {shlex.quote(name)}"
         )
-    if (file := file_of(name)) and not os.path.exists(file):
+    if (file := file_of(name) or (Path(name).is_absolute() and name)) and not os.path.exists(file):
         raise NgageError(f"cannot find {file}, the network's task; say where it is with --task")
     options: Any = checked({option: record.get(option) for option in RECORDED}, DataOptions)
     if options["env_option"] and name not in WORLDS:  # one may name a file or a function

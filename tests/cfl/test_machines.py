@@ -76,14 +76,14 @@ def test_tables_controller_and_network_agree(seed):
 @pytest.mark.parametrize(("turn", "kind"), [(backwards, Kind.STACK), (list, Kind.QUEUE)])
 def test_the_search_picks_the_memory_and_it_holds_what_it_says(turn, kind):
     file = write("echo.txt", echoing(turn), echoes(turn))
-    result = ngage.evolve("machines", file, seed=1, set={"capacity": 40}, out="run")
+    result = ngage.evolve("machines", file, seed=1, set={"capacity": 48}, out="run")
     assert machine_of(result.network).kinds == (kind,)
     assert result.assessment.held_out == 1 > max(result.assessment.baselines.values())
     word, capacity = ["down", "left", "left", "up", "down"] * 600, capacity_of(result.network)
     assert f"holds {capacity} symbols" in result.assessment.summary
     strings = [[*word[:n], "#", *turn(word[:n])] for n in (capacity, capacity + 2, 3_000)]
     small = ngage.predict(result.network, strings)
-    assert (small.outputs, capacity >= 40) == ([True, False, False], True)
+    assert (small.outputs, capacity >= 48) == ([True, False, False], True)
     assert "ngage rebuild --set capacity=6001" in small.notes[0]
     larger = ngage.rebuild("run", set={"capacity": 3_000})
     assert ngage.predict(larger, [*strings, strings[-1][:-1]]).outputs == [True] * 3 + [False]

@@ -155,6 +155,10 @@ def test_an_automaton_is_its_pattern(pattern):
         ("(a", "is wrong: missing"),
         (r"(a)\1", "not supported"),
         ("a++a", "not supported"),
+        ("(a{}b)*", r"write \\{"),
+        (r"[\D\S]a", "not supported"),
+        ("^a$|^b$", "whole strings anyway"),
+        ("a(?#c)b", r"has '\(\?#'"),
         ("[]a]", "not supported"),
         ("", "no symbols"),
     ],
@@ -175,6 +179,23 @@ def test_a_regular_expression_teaches_tests_and_proves(capsys):
         ("(a:|#b){,9}c?", "#b" * 10),
     ]:
         assert prove("run", f"regex:{other}").counterexample == shortest
+
+
+def test_a_space_may_be_a_symbol_and_a_judge_has_no_outliers():
+    network = ngage.evolve("machines", "regex:a b+", seed=1, strings=200).network
+    assert ngage.predict(network, write("new.txt", "a b\nab\na bb\n")).outputs == [
+        True,
+        False,
+        True,
+    ]
+    other = ngage.assess(network, "regex:a bb+")
+    assert (other.first_failure, other.outliers) == ("a b", [])
+    assert "learned" not in other.summary
+
+
+def test_a_predictor_answers_strings_too():
+    network = ngage.evolve("automata", "tomita2", seed=1, generations=1).network
+    assert ngage.predict(network, ["1010", "11"]).outputs == [True, False]
 
 
 def test_a_fault_at_forty_symbols_is_found():

@@ -90,6 +90,11 @@ def test_float_is_refused_where_it_changes_answers():
     Path("t.csv").unlink()
     with pytest.raises(ngage.NgageError, match=r"random inputs.*--double"):
         ngage.export("table", out="net.h")
+    lines = (f"{x / 20},{1e6 + x / 10}\n" for x in range(20))
+    Path("far.csv").write_text("x,y\n" + "".join(lines))
+    ngage.evolve("backprop", "far.csv", target="y", keep="x", seed=1, generations=1, out="far")
+    with pytest.raises(ngage.NgageError, match="answers otherwise"):
+        ngage.export("far", out="net.h")
     stack = ngage.evolve("machines", "dyck2", seed=1, generations=2).network
     with pytest.raises(ngage.NgageError, match="float cannot hold; export it with --double"):
         ngage.export(stack, out="net.h")
