@@ -63,7 +63,7 @@ def mlp(inputs, hidden, activation):
     grammar = ngage.Grammar(MLP.format(inputs, hidden, activation))
     network, model = (
         next(ngage.sample(grammar, f"parity{inputs}", seed=0)),
-        MLPRegressor(hidden, activation=activation, max_iter=1),
+        MLPRegressor(hidden_layer_sizes=hidden, activation=activation, max_iter=1),
     )
     with warnings.catch_warnings(action="ignore"):
         model.fit(np.eye(inputs), np.arange(inputs))

@@ -87,7 +87,7 @@ class Explanation:
             lines.append(f"G0's point off G1's axis  {self.misalignment:.1f} degrees (ideally 0)")
         return "\n  ".join(lines)
 
-    def draw(self, path: "Destination", title: str | None = None) -> None:
+    def draw(self, path: Destination, title: str | None = None) -> None:
         from ngage.report import draw_dynamics
 
         draw_dynamics(
@@ -110,7 +110,7 @@ def classify(network: Network, payoffs: Floats, starts: int | None = None) -> Ex
     n = max((n for n in lengths if payoffs[n - 1] == 1), default=len(payoffs))
     systems = analyze(network, starts=starts)
     with np.errstate(all="ignore"):  # an unbounded state may overflow
-        g0, g1 = map(_phase, systems, paths(Transition(network), systems, n))
+        g0, g1 = map(_phase, systems, paths(Transition(network), systems, n), strict=True)
         mechanism = _mechanism(g0, g1)
         kinds = _kinds(mechanism, g0, g1)
     found = network, g0, g1, n, mechanism, kinds

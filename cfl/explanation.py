@@ -82,7 +82,7 @@ def typical_string(network: Network) -> str:
     return best.removesuffix(END)
 
 
-def draw_string(network: NetworkLike, path: "Destination", string: str | None = None) -> None:
+def draw_string(network: NetworkLike, path: Destination, string: str | None = None) -> None:
     """Plot the memory along a string, and what is allowed at each step. Raises `NgageError`."""
     from ngage.report.trace import draw_trace
 

@@ -86,7 +86,7 @@ class CounterLanguage(Language):
         phase, counts = state
         return {
             move.symbol: move.to
-            and (move.to, tuple(map(int.__add__, counts, move.change)) or counts)
+            and (move.to, tuple(map(int.__add__, counts, move.change, strict=False)) or counts)
             for move in self.moves
             if move.phase == phase and (move.guard is None or move.guard(counts))
         }

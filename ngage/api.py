@@ -69,7 +69,7 @@ def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Resul
 @contextmanager
 def start(
     grammar: GrammarLike, task: object = "0n1n", **options: Unpack[EvolveOptions]
-) -> "Iterator[Run]":
+) -> Iterator[Run]:
     """As `evolve`, but a generation at a time.
 
         with ngage.start("scn", seed=1) as run:

@@ -89,7 +89,7 @@ def _arguments(option: str, given: Any) -> dict[str, Any] | None:
     """Runs and networks store them."""
     try:
         return json.loads(json.dumps({**given}, allow_nan=False, default=_as_list)) or None
-    except (AttributeError, TypeError, ValueError, RecursionError):
+    except AttributeError, TypeError, ValueError, RecursionError:
         raise NgageError(
             f"{option} must map names to finite numbers, text or lists, not {given!r:.60}"
         ) from None

@@ -3,10 +3,11 @@
 import inspect
 import os
 import secrets
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, TypedDict, TypeVar, cast
+from typing import Annotated, Any, TypedDict, cast
 
 from ngage import option_kinds as kinds
 from ngage.errors import NgageError, flag, suggestion
@@ -35,7 +36,6 @@ MAIN, DATA, BUDGETS, GRAMMAR, WEIGHTS, SEARCH, WORK = GROUPS = (
 )
 _BUDGET, _SECONDS = whole(1, 10**18), POSITIVE._replace(metavar="SECONDS")
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Names = str | Sequence[str] | None
 Odds = Mapping[str, float | str] | None
 Callback = Callable[[Any], object] | None
@@ -270,11 +270,12 @@ def changed(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {k: value for k, value in settings.items() if value not in unset.get(k, (None, False))}
 
 
-def documented(*holders: type) -> Callable[[Function], Function]:
+def documented[Function: Callable[..., Any]](*holders: type) -> Callable[[Function], Function]:
     """Spell out a function's `**options` in its signature and its docstring, for `help`."""
 
     def decorate(function: Function) -> Function:
-        signature, options = inspect.signature(function), declared(*holders)
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        options = declared(*holders)
         own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
         added = (
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default)

@@ -25,7 +25,7 @@ RELEASED = ROOT / "tests" / "stored" / "docs-0.2.0"
 # A seed gives one result only for one set of these. The `text seeded` blocks show this set's.
 SHOWN_WITH = {
     "instructions": "sse4.1+avx+avx2+fma",
-    "numpy": "2.4.6",
+    "numpy": "2.5.5",
     "numba": "0.68.1",
     "deap": "1.4.4",
 }

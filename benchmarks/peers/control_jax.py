@@ -60,8 +60,10 @@ def by_hand(hidden, recurrent, vectors, stacked):
                 units = jnp.tanh(sum(inner[:, at] * one for at, one in enumerate(sources)))
                 drive = (outer[:-1] * units).sum(0)
             else:
-                units = [jnp.tanh(sum(map(jnp.multiply, own, sources))) for own in inner]
-                drive = sum(map(jnp.multiply, outer, units))
+                units = [
+                    jnp.tanh(sum(map(jnp.multiply, own, sources, strict=False))) for own in inner
+                ]
+                drive = sum(map(jnp.multiply, outer, units, strict=False))
             torque = 2 * jnp.tanh(drive + outer[-1])
             total -= _wrapped(angle) ** 2 + 0.1 * speed**2 + 0.001 * torque**2
             speed = jnp.clip(speed + 0.75 * sine + 0.15 * torque, -8, 8)

@@ -19,9 +19,12 @@ def fitness(weights, hidden):
     for n in random.sample(LENGTHS, len(LENGTHS)):
         for step in range(2 * n):
             sources = [*state, step >= n, 1.0]
-            state = [0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, unit, sources))) for unit in units]
+            state = [
+                0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, unit, sources, strict=False)))
+                for unit in units
+            ]
             if step >= n:
-                says_one = sum(map(mul, to_output, state)) + to_output[-1] > 0
+                says_one = sum(map(mul, to_output, state, strict=False)) + to_output[-1] > 0
                 earned += (says_one == (step < 2 * n - 1)) / n
     return (earned / len(LENGTHS),)
 

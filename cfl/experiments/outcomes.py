@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ngage.errors import NgageError, OutageError
 from ngage.network import fields
@@ -11,10 +11,9 @@ from ngage.runs.folder import RunFolder
 OUTCOMES = "outcomes.jsonl"
 _DAMAGE = (NgageError, ValueError, LookupError, TypeError, RecursionError)
 _LARGEST = 1e100  # so that sums and squares of outcomes are finite
-Outcome = TypeVar("Outcome")
 
 
-class Codec(NamedTuple, Generic[Outcome]):
+class Codec[Outcome](NamedTuple):
     """Between an outcome and JSON values."""
 
     write: Callable[[Outcome], Any]
@@ -39,7 +38,7 @@ class OutcomeLog:
         if cut_off:
             folder.write(OUTCOMES, b"".join(line + b"\n" for line in lines))
 
-    def recall(self, jobs: str, codec: Codec[Outcome]) -> list[Outcome]:
+    def recall[Outcome](self, jobs: str, codec: Codec[Outcome]) -> list[Outcome]:
         """The outcomes of the first of these jobs: as many as were done."""
         outcomes: list[Outcome] = []
         try:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cfl.experiments.outcomes import Codec, Outcome, OutcomeLog
+from cfl.experiments.outcomes import Codec, OutcomeLog
 from ngage.analysis.tabulation import Table
 from ngage.runs.clock import Clock
 from ngage.runs.folder import RunFolder
@@ -33,7 +33,7 @@ class Runner:
         self.executor, self.clock = ThreadPoolExecutor(threads), Clock(None)
         self.clock.start(self.log.seconds if self.log else 0)
 
-    def perform(
+    def perform[Outcome](
         self, what: str, jobs: Iterable[Callable[[], Outcome]], codec: Codec[Outcome]
     ) -> Iterator[Outcome]:
         """The jobs' outcomes in order, until Ctrl-C. There may be no end to the jobs."""

@@ -68,7 +68,7 @@ def _annealed(
     best, now, trial, last = (
         (start.moves.copy(), start.kinds.copy(), start.actions.copy()) for _ in range(4)
     )
-    counts = np.arange(len(sample.symbols) + 1)
+    counts = np.arange(len(sample.symbols) + 1, dtype=np.float64)
     logs, offered = counts * np.log2(counts.clip(1)), np.array(bounds.kinds, np.int64)
     versions, stream = (best, now, trial, last), new_stream(rng)
     bits = anneal(sample.symbols, sample.following, versions, offered, temperatures, logs, stream)

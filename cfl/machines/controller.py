@@ -17,7 +17,7 @@ class Controller(NamedTuple):
     actions: Integers  # (memories, states, symbols)
 
     @classmethod
-    def finite(cls, moves: Integers) -> "Controller":
+    def finite(cls, moves: Integers) -> Controller:
         return cls(moves, np.zeros(0, np.int64), np.zeros((0, *moves.shape), np.int64))
 
     def keys(self, symbols: Integers) -> Integers:
@@ -39,10 +39,10 @@ class Controller(NamedTuple):
         counting = (self.kinds == Kind.COUNTER)[:, np.newaxis, np.newaxis]
         return np.where(counting, actions, actions.clip(-(shown > 0).astype(np.int64), 1))
 
-    def with_memories(self, kept: Mask) -> "Controller":
+    def with_memories(self, kept: Mask) -> Controller:
         return self._replace(kinds=self.kinds[kept], actions=self.actions[kept])
 
-    def redirected(self, targets: Integers) -> "Controller":
+    def redirected(self, targets: Integers) -> Controller:
         """Each state gives way to its target. Those that cannot then be reached are dropped."""
         moves, order = targets[self.moves], [int(targets[0])]
         numbers = np.full(len(moves), -1)
@@ -55,7 +55,7 @@ class Controller(NamedTuple):
         actions = np.ascontiguousarray(self.actions[:, order])
         return Controller(numbers[moves[order]].clip(0), self.kinds, actions)
 
-    def padded(self, states: int, memories: int) -> "Controller":
+    def padded(self, states: int, memories: int) -> Controller:
         """With so many in all; the new ones do nothing."""
         more = (0, memories - len(self.kinds)), (0, states - len(self.moves)), (0, 0)
         moves, kinds = np.pad(self.moves, more[1:]), np.pad(self.kinds, more[0])

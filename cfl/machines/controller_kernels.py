@@ -11,6 +11,7 @@ from ngage.network.weights import Floats, Integers
 NONE, COUNTER, STACK, QUEUE = range(4)
 POP_IN_TURN = 3  # an action: to pop, if all the memories before it show nothing
 _SLOT_BITS = 10  # cases are hashed, since a rare collision only blurs the guide
+_MOST_CHANGES = 20
 _PAIR_BITS, _MEMORY_BITS = 5, 12
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -190,7 +191,7 @@ def anneal(
     room = np.empty_like(keys), np.empty_like(keys), np.empty_like(keys)
     least = bits = math.inf
     for temperature in temperatures:
-        while bits < math.inf:
+        for _ in range(_MOST_CHANGES if bits < math.inf else 0):  # one state may allow none
             _vary(trial, offered, stream)
             _copy(now, last)
             if uniform(stream) < 0.55 and _copy(trial, last):

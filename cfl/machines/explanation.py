@@ -50,7 +50,7 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"transitions": [one._asdict() for one in self.transitions]}
 
-    def draw(self, path: "Destination") -> None:
+    def draw(self, path: Destination) -> None:
         from ngage.report.automaton import draw_automaton
 
         arrows = [(one.state, one.target, one.label) for one in self.transitions]

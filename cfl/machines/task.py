@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 class LanguageTask(MdlTask):
-    def own_search(
-        self, family: Family, driver: "Driver", seed: int, threads: int
-    ) -> "Search | None":
+    def own_search(self, family: Family, driver: Driver, seed: int, threads: int) -> Search | None:
         if not (bounds := bounds_of(family)) or self.inputs < 2:
             return None
         from cfl.machines.fitting import Fitter

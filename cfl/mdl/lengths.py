@@ -24,7 +24,7 @@ class Text(NamedTuple):
     starts: NDArray[np.int64]  # of each string, and then the end
 
     @classmethod
-    def of(cls, strings: Iterable[Sequence[int]]) -> "Text":
+    def of(cls, strings: Iterable[Sequence[int]]) -> Text:
         """Each string has its frame: the first symbol is only read, and the last only predicted."""
         found = Counter(map(tuple, strings))
         distinct = sorted(found)
@@ -37,13 +37,13 @@ class Text(NamedTuple):
             np.cumsum([0, *lengths], dtype=np.int64),
         )
 
-    def part(self, strings: NDArray[np.int64]) -> "Text":
+    def part(self, strings: NDArray[np.int64]) -> Text:
         lengths = np.diff(self.starts)[strings]
         starts = np.append(0, lengths.cumsum())
         steps = np.arange(starts[-1]) + np.repeat(self.starts[strings] - starts[:-1], lengths)
         return Text(self.symbols[steps], self.following[steps], self.counts[steps], starts)
 
-    def shortest(self, steps: int) -> "Text":
+    def shortest(self, steps: int) -> Text:
         """Strings with about so many steps in all."""
         order = np.argsort(lengths := np.diff(self.starts), kind="stable")
         return self.part(order[: 1 + lengths[order].cumsum().searchsorted(steps)])

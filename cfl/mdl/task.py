@@ -35,7 +35,7 @@ class MdlTask(Task):
                 f"alphabet of {symbols}, whose product is past the limit of {MAX_CELLS:,}"
             )
 
-    def evaluator(self, topology: Topology, vectors: int) -> "MdlEvaluator":
+    def evaluator(self, topology: Topology, vectors: int) -> MdlEvaluator:
         from cfl.mdl.evaluator import MdlEvaluator
 
         return MdlEvaluator(topology, self.text)

@@ -9,11 +9,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from cfl.proof.verdict import UndecidedError
-
-Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.05
 
@@ -53,7 +51,7 @@ class Deadline:
         return seconds
 
 
-def isolated(job: Callable[[], Outcome]) -> Outcome:
+def isolated[Outcome](job: Callable[[], Outcome]) -> Outcome:
     """The job's outcome, which must hold nothing of z3's. Ctrl-C stops the job, and is raised."""
     attempt, futures = _Attempt(), []
 

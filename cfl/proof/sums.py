@@ -16,7 +16,7 @@ class Unit(NamedTuple):
     def is_within_one(self) -> bool:
         return all(abs(end) <= 1 for end in self.activation.facts.bounds)
 
-    def without_zeros(self) -> "Unit":
+    def without_zeros(self) -> Unit:
         bias, *others = self.terms
         return self._replace(terms=[bias, *(term for term in others if term[0])])
 

@@ -48,7 +48,7 @@ def answers(network: Network, strings: Sequence[String]) -> tuple[Mask, list[str
     return readable, notes
 
 
-def predict(network: Network, file: object) -> "Prediction | None":
+def predict(network: Network, file: object) -> Prediction | None:
     """For a file of strings, or a list of them, each as text or as a list of tokens."""
     from ngage.prediction import Prediction
 

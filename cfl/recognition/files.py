@@ -135,7 +135,7 @@ def _two_columns(path: Path, lines: list[str], column: int, spaced: bool | None)
         del rows[min(rows)]
     strings = _parted(path, {line: cells[1 - column] for line, cells in rows.items()}, spaced)
     labels = (_label(path, line, cells[column]) for line, cells in rows.items())
-    return list(map(Example, strings, labels, rows))
+    return list(map(Example, strings, labels, rows, strict=True))
 
 
 def _checked(path: Path, lines: list[str], examples: list[Example]) -> list[Example]:

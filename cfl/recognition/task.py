@@ -74,13 +74,13 @@ class Recognition(LanguageTask):
         )
 
     @classmethod
-    def exhibits(cls, subject: "Subject") -> "Exhibits":
+    def exhibits(cls, subject: Subject) -> Exhibits:
         from cfl.report_sections import corpus_sections
 
         return corpus_sections(subject, None, ())
 
     @classmethod
-    def of_examples(cls, name: str, examples: list[Example], options: TaskOptions) -> "Recognition":
+    def of_examples(cls, name: str, examples: list[Example], options: TaskOptions) -> Recognition:
         network, labels = options.network, {one.label for one in examples}
         tokens = tokens_of(network) if network else sorted({t for e in examples for t in e.string})
         if None in labels and len(labels) > 1:
@@ -110,7 +110,7 @@ class Recognition(LanguageTask):
         return task
 
     @classmethod
-    def of_language(cls, name: str, options: TaskOptions) -> "Recognition":
+    def of_language(cls, name: str, options: TaskOptions) -> Recognition:
         tokens = tokens_of(options.network) if options.network else None
         if name.startswith(PATTERN):
             from cfl.recognition.regular import automaton_of

@@ -109,7 +109,7 @@ class _Predictions:
         # A prefix is known by the first step that reads it. Sorted strings share the most.
         prefixes, starts = np.arange(len(self._allowed)), self._text.starts
         for index, pair in enumerate(pairwise(self._index)):
-            shared = 1 + sum(takewhile(bool, map(str.__eq__, *pair)))
+            shared = 1 + sum(takewhile(bool, map(str.__eq__, *pair, strict=False)))
             earlier, later = starts[index : index + 2]
             prefixes[later : later + shared] = prefixes[earlier : earlier + shared]
         unshown = np.zeros_like(self._allowed)

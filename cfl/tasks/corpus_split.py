@@ -31,7 +31,7 @@ class Learned:
             return None if "alphabet" in extras else cls()
         try:
             packed = base64.b64decode(extras[KEY], validate=True)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             packed = None
         if packed is None or len(packed) % _HASH_BYTES:
             raise NgageError(f'the network\'s "{KEY}" is damaged; delete that key from its file')
@@ -41,7 +41,7 @@ class Learned:
     def __contains__(self, string: str) -> bool:
         return _hash(string) in self.hashes
 
-    def plus(self, strings: Iterable[str]) -> "Learned":
+    def plus(self, strings: Iterable[str]) -> Learned:
         return Learned(self.hashes | set(map(_hash, set(strings))))
 
     def to_extras(self) -> dict[str, str]:

@@ -57,7 +57,7 @@ class CorpusTask(LanguageTask):
         )
 
     @classmethod
-    def named(cls, name: str, options: TaskOptions) -> "CorpusTask":
+    def named(cls, name: str, options: TaskOptions) -> CorpusTask:
         learned, held_out = Learned.of(options.network), set()
         if language := LANGUAGES.get(name):
             strings, needed = _training(language, options), language.alphabet
@@ -78,7 +78,7 @@ class CorpusTask(LanguageTask):
         )
 
     @classmethod
-    def exhibits(cls, subject: "Subject") -> "Exhibits":
+    def exhibits(cls, subject: Subject) -> Exhibits:
         from cfl.report_sections import corpus_sections
 
         language = LANGUAGES.get(subject.task)

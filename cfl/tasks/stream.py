@@ -94,7 +94,7 @@ class ZerosOnes(Task):
     def draw_examples(self, stream: object) -> Examples:
         return self.examples
 
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         from cfl.tasks.stream_kernel import stream_evaluator
 
         return stream_evaluator(topology, vectors, self.rounds)
@@ -141,7 +141,7 @@ class ZerosOnes(Task):
         )
 
     @classmethod
-    def exhibits(cls, subject: "Subject") -> "Exhibits":
+    def exhibits(cls, subject: Subject) -> Exhibits:
         from cfl.report_sections import stream_sections
 
         def shares(*streams: Sequence[int]) -> Floats:

@@ -27,7 +27,7 @@ class Call:
     """A linear one is a pair of brackets."""
 
     activation: Activation
-    argument: "Sum"
+    argument: Sum
 
 
 Factor = Variable | Call
@@ -39,7 +39,7 @@ class Sum:
     constant: float = 0.0
 
     @classmethod
-    def of(cls, parts: Iterable[tuple[float, "Sum"]], constant: float = 0.0) -> "Sum":
+    def of(cls, parts: Iterable[tuple[float, Sum]], constant: float = 0.0) -> Sum:
         """A weighted sum of sums, with like terms gathered."""
         terms: dict[tuple[Factor, ...], float] = {}
         for weight, part in parts:
@@ -48,14 +48,14 @@ class Sum:
                 terms[product] = terms.get(product, 0.0) + weight * coefficient
         return cls({product: value for product, value in terms.items() if value}, constant)
 
-    def through(self, activation: Activation) -> "Sum":
+    def through(self, activation: Activation) -> Sum:
         if activation is Activation.LINEAR:
             return self
         if not self.terms:
             return Sum({}, float(activation.facts.function(self.constant)))
         return Sum({(Call(activation, self),): 1.0})
 
-    def times(self, other: "Sum") -> "Sum":
+    def times(self, other: Sum) -> Sum:
         """Not multiplied out, which would lengthen the text and cancel digits."""
         if not (self.terms and other.terms):
             number, rest = (other, self) if self.terms else (self, other)

@@ -37,7 +37,7 @@ class Table(NamedTuple):
         header, *rows = ([" ".join(c.split()) for c in row] for row in (self.header, *self.rows))
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         lines = [
-            "| " + " | ".join(map(str.ljust, row, widths)) + " |"
+            "| " + " | ".join(map(str.ljust, row, widths, strict=False)) + " |"
             for row in (header, ["-" * width for width in widths], *rows)
         ]
         return "\n".join([self.title, "", *lines])

@@ -55,14 +55,14 @@ def prune(
     _show(after, out, lines, {**now.to_dict(), "before": _sizes(before) | was.to_dict()}, as_json)
 
 
-def _sizes(network: "ngage.Network") -> dict[str, Any]:
+def _sizes(network: ngage.Network) -> dict[str, Any]:
     topology = network.topology
     parts = topology.neurons, topology.connections, topology.trainable
     return dict(zip(("neurons", "connections", "weights"), map(len, parts), strict=True))
 
 
 def _show(
-    network: "ngage.Network", out: str, lines: list[str], more: dict[str, Any], as_json: bool
+    network: ngage.Network, out: str, lines: list[str], more: dict[str, Any], as_json: bool
 ) -> None:
     content = {"network": out, **_sizes(network), **more}
     print(to_json(content) if as_json else "\n".join([*lines, f"Saved    {out}"]))

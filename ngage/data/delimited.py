@@ -52,7 +52,7 @@ def read_grid(text: str) -> Grid:
     widths = _widths(data, delimiter)
     if widths.max() * len(widths) > 10 * len(data) + 1_000_000:  # it would fill the memory
         raise NgageError(f"row {widths.argmax() + 1} has far more cells than the others")
-    return Grid(_cells(data, delimiter, widths.max()), widths, delimiter)
+    return Grid(_cells(data, delimiter, int(widths.max())), widths, delimiter)
 
 
 def _cells(data: bytes, delimiter: str, width: int) -> pl.DataFrame:

@@ -104,7 +104,7 @@ def _find_table(grid: Grid, expected: set[str], notes: list[str]) -> tuple[Row, 
 def _check_widths(grid: Grid, data: Integers, head: Row, number: int) -> None:
     # Empty cells at the end of the first row are columns only if the other rows have them too.
     named = max(index for index, cell in enumerate(head) if cell) + 1
-    width = max(named, min(len(head), grid.widths[data].min()))
+    width = max(named, min(len(head), int(grid.widths[data].min())))
     wrong = grid.widths < width
     for extra in grid.cells.get_columns()[width:]:
         wrong |= (stripped(extra) != "").to_numpy()

@@ -23,10 +23,10 @@ class Sheet:
     notes: list[str]  # how the file was treated; whatever reads the sheet adds to them
 
     @property
-    def columns(self) -> list["Cells"]:
+    def columns(self) -> list[Cells]:
         return [Cells(self, place) for place in range(len(self.names))]
 
-    def find(self, name: str) -> "Cells | None":
+    def find(self, name: str) -> Cells | None:
         """The column of this name, or else of this name in another letter case."""
         if self.names.count(name) == 1:
             return Cells(self, self.names.index(name))
@@ -37,7 +37,7 @@ class Sheet:
             )
         return Cells(self, found[0]) if found else None
 
-    def require(self, name: str, purpose: str = "") -> "Cells":
+    def require(self, name: str, purpose: str = "") -> Cells:
         if found := self.find(name):
             return found
         hint = suggestion(name, self.names)

@@ -31,7 +31,7 @@ class Strata(NamedTuple):
     groups: Integers  # for each row, the first that it must stay with
 
     @classmethod
-    def of(cls, targets: Sequence[Column], answers: Floats, groups: Integers) -> "Strata":
+    def of(cls, targets: Sequence[Column], answers: Floats, groups: Integers) -> Strata:
         """By the first target that has classes."""
         classes = (each for t, each in zip(targets, answers.T, strict=True) if t.categories)
         return cls(next(classes, np.zeros(len(groups))).astype(int), groups)

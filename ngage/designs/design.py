@@ -74,7 +74,7 @@ class Design:
     places: list[dict[str, Position]] = field(default_factory=list, compare=False)
 
     @classmethod
-    def of(cls, network: Network) -> "Design":
+    def of(cls, network: Network) -> Design:
         record, topology = record_of(network), network.topology
         labels: list[int | None] = [*range(1, len(record.nodes) + 1)]
         values, weights, seen = network.weights.tolist(), {}, set()

@@ -7,20 +7,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
 from ngage.engine.kernel_cache import KernelCache
 from ngage.interrupts import deferring_ctrl_c
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # No fastmath: NaN and infinity keep their meaning. Division by zero follows IEEE 754.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
-def kernel(signature: Any = None) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](signature: Any = None) -> Callable[[Function], Function]:
     """Compile a function that Python calls, and cache it on disk.
 
     It may call compiled code from the engine, the optimisers' kernels and its own folder. With a
@@ -45,7 +43,7 @@ def kernel(signature: Any = None) -> Callable[[Function], Function]:
     return decorate
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into the kernels that call it. It cannot allocate arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, njit(forceinline=True, **options, **_OPTIONS)(function))

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from ngage.network import Topology
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def per_topology(function: Function) -> Function:
+def per_topology[Function: Callable[..., Any]](function: Function) -> Function:
     """Remember `function(topology, *options)`. A result must not change, nor hold the topology."""
     results: WeakKeyDictionary[Topology, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 

@@ -75,14 +75,14 @@ class Grammar(ShownInNotebooks):
         self._check_for_any_task()
 
     @classmethod
-    def load(cls, grammar: str | PathLike[str], *, set: Params | None = None) -> "Grammar":
+    def load(cls, grammar: str | PathLike[str], *, set: Params | None = None) -> Grammar:
         """Read a file, or a bundled grammar by its name."""
         path = files.locate(grammar)
         return cls(files.read(path), path, set=set)
 
     @classmethod
     @collector_paused()
-    def of(cls, sources: Sequence[SourceFile], *, set: Params | None = None) -> "Grammar":
+    def of(cls, sources: Sequence[SourceFile], *, set: Params | None = None) -> Grammar:
         """The grammar whose `sources` these were. No file is read."""
         grammar = cls.__new__(cls)
         grammar._check(list(sources), [parse(text, name) for name, text, _ in sources], set)

@@ -57,33 +57,33 @@ class Constant(NamedTuple):
 class Read(NamedTuple):
     at: Position
     slot: Slot
-    which: "Code | None" = None  # picks one child of a repeat
+    which: Code | None = None  # picks one child of a repeat
 
 
 class Apply(NamedTuple):
     at: Position
     function: Function
-    arguments: tuple["Code | None", ...]  # one a parameter; None where it is left out
+    arguments: tuple[Code | None, ...]  # one a parameter; None where it is left out
     site: int  # tells the calls of one rule apart
 
 
 class Choose(NamedTuple):
     at: Position
-    test: "Code"
-    value: "Code"
-    otherwise: "Code"
+    test: Code
+    value: Code
+    otherwise: Code
 
 
 class Fold(NamedTuple):
     at: Position
-    first: "Code"
-    rest: tuple[tuple[Position, str, "Code"], ...]  # each operator and its right operand
+    first: Code
+    rest: tuple[tuple[Position, str, Code], ...]  # each operator and its right operand
 
 
 class Loop(NamedTuple):
     at: Position
-    value: "Code"
-    bounds: tuple["Code", ...]  # the start, the stop and the step
+    value: Code
+    bounds: tuple[Code, ...]  # the start, the stop and the step
     operator: str  # that joins the values
     parts: int  # of the value's expression
 

@@ -17,10 +17,10 @@ class Type(Enum):
     CONNECTIONS = "a set of connections"
     SET = "a set"  # no value's own type: a parameter that takes any set
 
-    def fits(self, expected: "Type") -> bool:
+    def fits(self, expected: Type) -> bool:
         return expected is self or expected in _WIDER.get(self, ())
 
-    def join(self, other: "Type") -> "Type | None":
+    def join(self, other: Type) -> Type | None:
         """The type that holds both."""
         return other if self.fits(other) else self if other.fits(self) else None
 

@@ -28,7 +28,7 @@ class Weight(NamedTuple):
     def is_open(self) -> bool:
         return self.identity is None
 
-    def bound(self, site: Site, place: tuple[int, ...]) -> "Weight":
+    def bound(self, site: Site, place: tuple[int, ...]) -> Weight:
         """The one weight that it stands for at a place of a call."""
         node, call = self.drawn or site
         return Weight(self.spec, Identity((node, site[0]), (call, site[1], *place)))
@@ -42,7 +42,7 @@ class Computed:
     """An operation on weights and numbers. A builder makes each once, so equal ones are one."""
 
     operation: str
-    operands: tuple["Numeric", ...]
+    operands: tuple[Numeric, ...]
     is_open: bool
 
     def __str__(self) -> str:

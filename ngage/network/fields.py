@@ -6,13 +6,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import MappingProxyType
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
 from ngage.errors import NgageError
 
-Content = TypeVar("Content")
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=sys.maxsize)]
 _Version = Annotated[int, msgspec.Meta(ge=1)]
@@ -22,7 +21,9 @@ _MAX_NESTING = 100  # far from where Python could no longer copy, compare or wri
 _FLOAT_LIMIT = re.compile(r"`float` [<>]= -?1\.797\S+")
 
 
-def read(path: Path, decode: Callable[[Any], Content], what: str, most_bytes: int) -> Content:
+def read[Content](
+    path: Path, decode: Callable[[Any], Content], what: str, most_bytes: int
+) -> Content:
     """Decode a JSON file. Any fault in it raises `NgageError`, with its path."""
     try:
         if path.stat().st_size > most_bytes:
@@ -37,7 +38,7 @@ def read(path: Path, decode: Callable[[Any], Content], what: str, most_bytes: in
         raise NgageError(f"{path}: {error}") from None
 
 
-def convert(content: Any, kind: type[Content], what: str) -> Content:
+def convert[Content](content: Any, kind: type[Content], what: str) -> Content:
     """JSON values as a `kind`, or an `NgageError` that says where in `what` they do not fit.
 
     1.0 will do for 1. A part that `kind` declares as `Any` may come back with 1 for its 1.0.
@@ -45,7 +46,7 @@ def convert(content: Any, kind: type[Content], what: str) -> Content:
     try:
         try:
             return msgspec.convert(content, kind)
-        except (msgspec.ValidationError, UnicodeEncodeError):
+        except msgspec.ValidationError, UnicodeEncodeError:
             return msgspec.convert(_normalised(content), kind)
     except msgspec.ValidationError as error:
         fault, _, place = _FLOAT_LIMIT.sub("a finite number", str(error)).partition(" - at `$")

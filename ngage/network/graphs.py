@@ -1,12 +1,9 @@
 """The one graph search that everything shares."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
-
-Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def reachable(
+def reachable[Vertex: Hashable](
     starts: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
 ) -> list[Vertex]:
     """The starts and all that they lead to, nearest first."""

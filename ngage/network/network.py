@@ -51,13 +51,13 @@ class Network(ShownInNotebooks):
         self.stateless = self.extras.get("stateless") is True
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Network":
+    def load(cls, path: str | PathLike[str]) -> Network:
         """Read a network file, or the best network of a run's folder. Raises `NgageError`."""
         file = as_path(path, "a network's path")
         return cls(*file_format.read(file / cls.FILE_NAME if os.path.isdir(file) else file))
 
     @classmethod
-    def of(cls, network: "NetworkLike") -> "Network":
+    def of(cls, network: NetworkLike) -> Network:
         """The network itself, or the one that `load` finds at a path."""
         return network if isinstance(network, Network) else cls.load(network)
 
@@ -73,15 +73,15 @@ class Network(ShownInNotebooks):
         """The content of the network file."""
         return file_format.encode(self.topology, self.weights, self.extras)
 
-    def with_weights(self, weights: ArrayLike) -> "Network":
+    def with_weights(self, weights: ArrayLike) -> Network:
         """A new network with the same topology."""
         return Network(self.topology, weights, self.extras)
 
-    def with_extras(self, extras: Mapping[str, Any]) -> "Network":
+    def with_extras(self, extras: Mapping[str, Any]) -> Network:
         """A new network, whose file has these keys too."""
         return Network(self.topology, self.weights, {**self.extras, **extras})
 
-    def observing(self, neurons: Sequence[int]) -> "Network":
+    def observing(self, neurons: Sequence[int]) -> Network:
         """The same network with these neurons as its outputs, unscaled."""
         extras = self.scaling and self.scaling._replace(outputs=None).to_extras()
         return Network(replace(self.topology, outputs=tuple(neurons)), self.weights, extras)
@@ -116,7 +116,7 @@ class Network(ShownInNotebooks):
         """Return `step` to the initial state."""
         self._simulation.reset()
 
-    def to_networkx(self) -> "networkx.MultiDiGraph":
+    def to_networkx(self) -> networkx.MultiDiGraph:
         """A node for each neuron, and an edge for each source of each connection.
 
         Nodes have `activation`, `role` and, inputs aside, `bias` and `initial`. Edges have
@@ -138,7 +138,7 @@ class Network(ShownInNotebooks):
         return graph
 
     @cached_property
-    def _simulation(self) -> "Simulation":
+    def _simulation(self) -> Simulation:
         from ngage.engine.simulation import Simulation
 
         return Simulation(self.topology, self.weights)

@@ -29,10 +29,10 @@ class Scale(NamedTuple):
     spread: Floats
 
     @classmethod
-    def identity(cls, width: int) -> "Scale":
+    def identity(cls, width: int) -> Scale:
         return cls(np.zeros(width), np.ones(width))
 
-    def or_none(self) -> "Scale | None":
+    def or_none(self) -> Scale | None:
         """None if it changes nothing."""
         return self if self.mean.any() or (self.spread != 1).any() else None
 
@@ -52,14 +52,14 @@ class Scaling(NamedTuple):
     outputs: Scale | None
 
     @classmethod
-    def of(cls, extras: Mapping[str, Any], topology: Topology) -> "Scaling | None":
+    def of(cls, extras: Mapping[str, Any], topology: Topology) -> Scaling | None:
         """The scaling among a network's extra keys, if any. Raises `NgageError` if damaged."""
         if "scaling" not in extras:
             return None
         return cls.read(extras["scaling"], len(topology.inputs), len(topology.outputs))
 
     @classmethod
-    def read(cls, entry: Any, input_count: int, output_count: int) -> "Scaling":
+    def read(cls, entry: Any, input_count: int, output_count: int) -> Scaling:
         stored = convert(entry, _Stored, '"scaling"')
         outputs = _scale(stored.outputs, "outputs", output_count) if stored.outputs else None
         return cls(_scale(stored.inputs, "inputs", input_count), outputs)

@@ -89,7 +89,7 @@ class TableEncoding(NamedTuple):
         return self.columns[: len(self.columns) - len(self.previous)]
 
     @classmethod
-    def of(cls, extras: Mapping[str, Any], topology: Topology) -> "TableEncoding | None":
+    def of(cls, extras: Mapping[str, Any], topology: Topology) -> TableEncoding | None:
         """The encoding among a network's extra keys, if any. Raises `NgageError` if damaged."""
         if "table" not in extras:
             return None

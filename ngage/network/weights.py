@@ -29,11 +29,11 @@ class WeightSpec(NamedTuple):
     formula: int = -1  # an index into the topology's formulas
 
     @classmethod
-    def computed(cls, formula: int) -> "WeightSpec":
+    def computed(cls, formula: int) -> WeightSpec:
         return cls(WeightKind.FORMULA, 0.0, 0.0, formula)
 
     @classmethod
-    def fixed(cls, value: float) -> "WeightSpec":
+    def fixed(cls, value: float) -> WeightSpec:
         return cls(WeightKind.FIXED, value, value)
 
     @property

@@ -51,11 +51,11 @@ class State(NamedTuple):
     """All that changes in training. Checkpoints keep it, so the arrays' names are a format."""
 
     arrays: Arrays  # the algorithm's own
-    stream: "Stream"
+    stream: Stream
     levels: Floats  # for each of its independent searches, the top score since it last started
     flat: Floats  # and the generations since that score
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         arrays = {name: array.copy() for name, array in self.arrays.items()}
         return State(arrays, self.stream.copy(), self.levels.copy(), self.flat.copy())
 
@@ -63,7 +63,7 @@ class State(NamedTuple):
 class Generations(NamedTuple):
     """What one or more of them found."""
 
-    best: "Float32s"
+    best: Float32s
     score: float
     effort: Effort
 
@@ -81,7 +81,7 @@ class Algorithm(ABC):
         self.network, self.task, self.settings = network, task, settings
 
     @cached_property
-    def evaluator(self) -> "Evaluator":
+    def evaluator(self) -> Evaluator:
         return self.task.evaluator(self.network.topology, self.settings.population)
 
     @abstractmethod
@@ -89,10 +89,10 @@ class Algorithm(ABC):
         """`known` marks the network's weights that are worth going on from."""
 
     @abstractmethod
-    def ask(self, state: State) -> "Float32s":
+    def ask(self, state: State) -> Float32s:
         """(vectors, all the topology's weights)."""
 
-    def tell(self, state: State, population: "Float32s", scores: Floats) -> None:
+    def tell(self, state: State, population: Float32s, scores: Floats) -> None:
         """Learn from the scores of what `ask` gave, in which NaN has become minus infinity."""
 
     def restart(self, state: State, stale: Mask) -> None:
@@ -104,7 +104,7 @@ class Algorithm(ABC):
         state.arrays.clear()
         state.arrays.update(arrays)
 
-    def leader(self, state: State, population: "Float32s", top: int) -> "Float32s":
+    def leader(self, state: State, population: Float32s, top: int) -> Float32s:
         """After `tell`, the best vector of the generation. `top` is where the top score was."""
         return np.array(population[top])
 

@@ -57,7 +57,8 @@ class Backprop(Algorithm):
 
     def restart(self, state: State, stale: Mask) -> None:
         nothing, rng = np.zeros(len(self.network.weights), bool), generator_from(state.stream)
-        state.arrays["population"][stale] = initialise(self.network, nothing, stale.sum(), 0, rng)
+        fresh = initialise(self.network, nothing, int(stale.sum()), 0, rng)
+        state.arrays["population"][stale] = fresh
         state.arrays["moments"][:, stale] = 0
 
     def compile(self, state: State) -> None:

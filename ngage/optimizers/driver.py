@@ -66,7 +66,7 @@ class Driver:
             return individual.offered(contender, fitness), effort.plus(Effort(steps=steps))
         return individual, effort
 
-    def for_training(self, individual: Individual) -> "Driver":
+    def for_training(self, individual: Individual) -> Driver:
         """With the individual's own scaling, and the population and episodes of its level."""
         if not isinstance(self.task, Episodic):
             return self
@@ -91,7 +91,7 @@ class Driver:
     ) -> Generations:
         """At least one generation, and at most so many. The state is changed in place."""
         algorithm, settings = self._algorithm(network), self.settings
-        best, estimate, stagnant = None, -math.inf, state.flat.max()
+        best, estimate, stagnant = None, -math.inf, float(state.flat.max())
         done = evaluations = steps = 0
         # An algorithm may ask for more vectors than it first did, so the budget is in both.
         most = (generations - 1) * settings.population

@@ -20,7 +20,7 @@ class Effort(NamedTuple):
     evaluations: int = 0  # weight vectors scored
     steps: int = 0  # one network advanced by one input
 
-    def plus(self, other: "Effort") -> "Effort":
+    def plus(self, other: Effort) -> Effort:
         return Effort(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 
@@ -42,24 +42,24 @@ class Individual:
     def sort_key(self) -> SortKey:
         return sort_key(self.network, self.fitness)
 
-    def bare(self) -> "Individual":
+    def bare(self) -> Individual:
         """Without the state, which may be large."""
         return Individual(self.network, self.fitness)
 
-    def considering(self, network: Network, task: Task) -> "Individual":
+    def considering(self, network: Network, task: Task) -> Individual:
         """Take the network's weights if they score better."""
         finite = np.isfinite(network.weights).all()
         return self.offered(network, task.score(network) if finite else math.nan)
 
-    def offered(self, network: Network, fitness: float) -> "Individual":
+    def offered(self, network: Network, fitness: float) -> Individual:
         monitor().scored(network, fitness)
         better = math.isfinite(fitness) and fitness > self.fitness
         return replace(self, network=network, fitness=fitness) if better else self
 
-    def raised(self, levels: int) -> "Individual":
+    def raised(self, levels: int) -> Individual:
         return replace(self, level=min(TOP_LEVEL, self.level + levels))
 
-    def rescored(self, task: Task) -> "Individual":
+    def rescored(self, task: Task) -> Individual:
         return replace(self, fitness=-math.inf).considering(self.network, task)
 
 

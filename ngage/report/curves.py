@@ -27,7 +27,7 @@ class Curve(NamedTuple):
     high: Floats
 
     @classmethod
-    def of(cls, histories: Sequence[History]) -> "Curve":
+    def of(cls, histories: Sequence[History]) -> Curve:
         """A run that has ended keeps its last fitness, and one with no record yet ranks last."""
         runs = [history.columns for history in histories]
         spent = np.unique(np.concatenate([run["evaluations"] for run in runs]))

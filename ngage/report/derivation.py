@@ -23,7 +23,7 @@ class Derivation:
     modules: list[int]  # the node that made each neuron
 
     @classmethod
-    def of(cls, network: Network) -> "Derivation | None":
+    def of(cls, network: Network) -> Derivation | None:
         """None if the file has no derivation, or one that is not a tree of this network."""
         record: Any = network.extras.get("derivation")
         try:
@@ -35,7 +35,7 @@ class Derivation:
                 if not 0 <= node["children"] <= len(nodes) - len(vacancies):
                     return None
                 vacancies += [index] * node["children"]
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             return None
         known = all(type(module) is int and 0 <= module < len(nodes) for module in modules)
         if vacancies or not known or len(modules) != len(network.topology.neurons):

@@ -104,7 +104,7 @@ def _places(topology: Topology) -> tuple[Floats, int]:
         offsets = 0.8 * (across - (widths[column] - 1) / 2) / side
         places[members, 0] = (column + 0.5) / len(heights) + offsets
         places[members, 1] = 1 - (row + 0.5) / rows[column]
-    return places, side
+    return places, int(side)
 
 
 def _draw_neurons(

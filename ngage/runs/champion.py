@@ -23,7 +23,7 @@ class Champion(NamedTuple):
     individual: Individual
     confirmed: bool = True  # its fitness rests on trials enough to call the task solved
 
-    def after(self, test: Assessment, task: Task) -> "Champion":
+    def after(self, test: Assessment, task: Task) -> Champion:
         """Where its fitness may be luck, the test's takes its place."""
         fresh, fitness = test.held_out, self.individual.fitness
         if fresh is None or not task.noise or (task.noise is Noise.ESTIMATES and self.confirmed):

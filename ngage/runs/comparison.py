@@ -26,7 +26,7 @@ class Comparison:
     results: tuple[list[Result], ...]  # for each folder, those of its runs that have ended
 
     @classmethod
-    def of(cls, folders: Sequence[str | PathLike[str]]) -> "Comparison":
+    def of(cls, folders: Sequence[str | PathLike[str]]) -> Comparison:
         if not folders:
             raise NgageError("name at least one run's folder to compare")
         runs = tuple(map(StoredRun.open, folders))

@@ -31,7 +31,7 @@ class Pool:
     def __init__(self, executor: Executor | None, threads: int) -> None:
         self._executor, self._count = executor, threads
 
-    def workers(self, driver: "Driver", clock: Clock) -> "Workers":
+    def workers(self, driver: Driver, clock: Clock) -> Workers:
         from ngage.runs.remote import Remote
         from ngage.search.workers import Threads
 

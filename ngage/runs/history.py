@@ -52,7 +52,7 @@ class History(Sequence[Record]):
             raise ValueError("it has a count that is out of range")
 
     @classmethod
-    def read(cls, path: Path) -> "History":
+    def read(cls, path: Path) -> History:
         try:
             with path.open(encoding="utf-8-sig", newline="") as file:
                 return cls(*_parse(file))
@@ -70,7 +70,7 @@ class History(Sequence[Record]):
             self.names = tuple(row)
         self._values.extend([row.get(name, 0) for name in self.names])
 
-    def with_final_fitness(self, fitness: float) -> "History":
+    def with_final_fitness(self, fitness: float) -> History:
         table = self.table()
         table[-1:, _TOTALS.index("fitness")] = fitness
         return History(self.names, table)

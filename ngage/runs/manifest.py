@@ -107,7 +107,7 @@ class Manifest:
         return to_json(content, indent=2, default=_plain) + "\n"
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         path = folder / MANIFEST
         if not os.path.isfile(path):
             reason = f"it has no {MANIFEST}" if os.path.isdir(folder) else "it is not a folder"

@@ -47,12 +47,12 @@ class Plan:
     options: Options
     designs: tuple[Design, ...] = ()  # to evolve from
 
-    def having(self, **changes: Any) -> "Plan":
+    def having(self, **changes: Any) -> Plan:
         return replace(self, options=cast(Options, {**self.options, **changes}))
 
     def search(
-        self, workers: "Callable[[Driver], Workers]", folder: RunFolder | None = None
-    ) -> "Search":
+        self, workers: Callable[[Driver], Workers], folder: RunFolder | None = None
+    ) -> Search:
         subject, options = self.subject, self.options
         data = common_data(self.designs)
         network = subject if isinstance(subject, Network) else data and data.stand_in()
@@ -130,9 +130,9 @@ def _evolution(
     grammar: Grammar,
     task: Task,
     options: Options,
-    workers: "Callable[[Driver], Workers]",
+    workers: Callable[[Driver], Workers],
     designs: tuple[Design, ...],
-) -> "Search":
+) -> Search:
     sampler = Sampler(
         grammar.family(task, options["set"]),
         max_nodes=options["max_nodes"],
@@ -163,8 +163,8 @@ def _evolution(
 
 
 def _training(
-    network: Network, task: Task, options: Options, workers: "Callable[[Driver], Workers]"
-) -> "Search":
+    network: Network, task: Task, options: Options, workers: Callable[[Driver], Workers]
+) -> Search:
     scaled, network = network.scaling, task.adopt(network)
     if scaled and "scaling" not in task.extras:
         task.notes = (*task.notes, "the network's scaling of a table's columns is dropped")

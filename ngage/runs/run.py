@@ -230,7 +230,9 @@ class Run:
             invalid=self._search.invalid,
             notes=(*notes, *(folder.notes if folder else ())),
             path=folder.path / Network.FILE_NAME if folder else None,
-            front=tuple(map(TradeOff, networks, (one.fitness for one in front), paths)),
+            front=tuple(
+                map(TradeOff, networks, (one.fitness for one in front), paths, strict=True)
+            ),
             history=history,
         )
         if folder:

@@ -47,7 +47,7 @@ class Series:
         return Ending.INTERRUPTED if self.interrupted else self.best.ending
 
     @cached_property
-    def summary(self) -> "Summary":
+    def summary(self) -> Summary:
         from ngage.runs.summary import Summary
 
         return Summary.of(self.results)

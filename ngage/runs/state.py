@@ -16,7 +16,7 @@ class Stagnation(NamedTuple):
     mark: float = -math.inf  # the fitness at the last real improvement; small gains add up from it
     flat_rounds: int = 0
 
-    def after(self, fitness: float, goal: float | None) -> "Stagnation":
+    def after(self, fitness: float, goal: float | None) -> Stagnation:
         if goal is None:
             needed = max(_REAL_SHARE * abs(fitness), _LEAST_GAIN)
         else:

@@ -15,7 +15,7 @@ from ngage.grammar import Grammar
 from ngage.grammar.compiler import files
 from ngage.grammar.compiler.files import SourceFile
 from ngage.network import Network
-from ngage.network.fields import NOT_EMPTY, Content, Finite, convert, read
+from ngage.network.fields import NOT_EMPTY, Finite, convert, read
 from ngage.optimizers.individual import Effort
 from ngage.options import changed
 from ngage.runs.history import HISTORY, History
@@ -71,7 +71,7 @@ class StoredRun:
     manifest: Manifest
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str]) -> "StoredRun":
+    def open(cls, folder: str | os.PathLike[str]) -> StoredRun:
         path = as_path(folder, "a run's folder")
         return cls(path, Manifest.read(path))
 
@@ -156,7 +156,7 @@ class StoredRun:
         return int(given if isinstance(given, int) and given >= 0 else self.settings["seed"])
 
     @cached_property
-    def runs(self) -> list["StoredRun"]:
+    def runs(self) -> list[StoredRun]:
         """Those of a series that have begun."""
         if not self.settings.get("runs"):
             return []
@@ -213,7 +213,7 @@ class StoredRun:
             history=self.history,
         )
 
-    def _result_as(self, kind: type[Content]) -> Content:
+    def _result_as[Content](self, kind: type[Content]) -> Content:
         return convert(self.result, kind, f"the result in {self.path / MANIFEST}")
 
 

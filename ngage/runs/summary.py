@@ -20,7 +20,7 @@ class Summary:
     medians: dict[str, Estimate]
 
     @classmethod
-    def of(cls, results: Iterable[Result]) -> "Summary":
+    def of(cls, results: Iterable[Result]) -> Summary:
         ended = [one for one in results if one.ending is not Ending.INTERRUPTED]
         values: dict[str, list[float]] = {}
         for one in ended:

@@ -49,7 +49,8 @@ class EscalatingSearch(TopologySearch):
             active, steps = [*active, child], steps + observed
         stalled = [one for one in ranked if not one.individual.state]
         trained, (effort, whole) = self.rounds.train(active, evaluations, halt)
-        self.population = [*map(self._reviewed, active, trained), *stalled][: max(2, self.size)]
+        reviewed = map(self._reviewed, active, trained, strict=True)
+        self.population = [*reviewed, *stalled][: max(2, self.size)]
         self._reward()
         self.champion = fittest(self.champion, *self.individuals)
         self.generation += 1

@@ -19,7 +19,7 @@ class Score(NamedTuple):
     value: float  # as it is reported
     losses: Floats  # one for each row, string or episode; lower is better
 
-    def leads(self, other: "Score") -> bool:
+    def leads(self, other: Score) -> bool:
         """Whether it is better on the same cases, by more than chance explains."""
         gains = other.losses - self.losses
         error = gains.std(ddof=1) / math.sqrt(len(gains)) if len(gains) > 1 else math.inf

@@ -24,7 +24,7 @@ class Baselines(NamedTuple):
     season: int  # 0 unless it is a series
 
     @classmethod
-    def fit(cls, task: HasRows, end: int) -> "Baselines":
+    def fit(cls, task: HasRows, end: int) -> Baselines:
         """To the rows before `end`."""
         targets = task.rows.targets[:end]
         rows = np.flatnonzero(~np.isnan(targets[:, 0]))
@@ -37,7 +37,7 @@ class Baselines(NamedTuple):
         return cls(mean, _fit_linear(task, rows, lags), lags, season)
 
     @classmethod
-    def of(cls, extras: Mapping[str, Any], task: HasRows) -> "Baselines | None":
+    def of(cls, extras: Mapping[str, Any], task: HasRows) -> Baselines | None:
         """Those among a network's extra keys, if any. Raises `NgageError` if they are damaged."""
         if (entry := extras.get("baselines")) is None:
             return None

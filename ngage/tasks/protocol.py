@@ -91,7 +91,7 @@ class Task(ABC):
     notes: tuple[str, ...] = ()  # what the user should know about how the task was set up
 
     @classmethod
-    def named(cls, name: str, options: TaskOptions) -> "Task":
+    def named(cls, name: str, options: TaskOptions) -> Task:
         """The task that this class's entry point offers under a name."""
         return cls()
 
@@ -103,7 +103,7 @@ class Task(ABC):
         """
 
     @abstractmethod
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         """The quick estimate of `score` that guides a search, for about so many vectors."""
 
     @abstractmethod
@@ -134,7 +134,7 @@ class Task(ABC):
 
 @runtime_checkable
 class HasExamples(Protocol):
-    def draw_examples(self, stream: "Stream | None") -> Examples:
+    def draw_examples(self, stream: Stream | None) -> Examples:
         """Inputs with targets, for gradients. The stream may pick a part of too many."""
 
 

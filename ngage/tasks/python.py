@@ -145,6 +145,6 @@ class PythonTask(Task):
 def _as_numbers(value: object) -> Floats | None:
     try:
         array = np.asarray(float(value) if isinstance(value, Real) else value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return array.astype(np.float64) if array.dtype.kind in "biuf" else None

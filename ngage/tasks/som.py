@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     grid: NDArray[np.int64]  # (units, 2): row by row, on the squarest grid that they fill
 
     @classmethod
-    def of(cls, topology: Topology) -> "Layout":
+    def of(cls, topology: Topology) -> Layout:
         """Raises `NgageError` unless the outputs are linear, each fed by every input alone."""
         units = topology.outputs
         links = {(target, term): weight for target, term, weight in topology.connections}
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
             np.column_stack(np.divmod(np.arange(len(units)), len(units) // rows)),
         )
 
-    def errors(self, weights: NDArray[np.floating], rows: Floats, outputs: Floats) -> "Errors":
+    def errors(self, weights: NDArray[np.floating], rows: Floats, outputs: Floats) -> Errors:
         best = np.argsort(-outputs, axis=1)[:, :2]
         distances = np.linalg.norm(rows - weights[self.prototypes][best[:, 0]], axis=1)
         apart = np.abs(self.grid[best[:, 0]] - self.grid[best[:, -1]]).max(axis=1) > 1
@@ -75,7 +75,7 @@ class SomTask(Task):
         # The usual rule of thumb: five units for each square root of the rows.
         self.outputs = min(_LONGEST_SIDE, max(2, round(math.sqrt(5 * math.sqrt(training))))) ** 2
 
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         from ngage.tasks.evaluator import Evaluation
 
         layout, rows = Layout.of(topology), self.rows[: min(self.training, _MOST_SCORED)]

@@ -62,7 +62,7 @@ class Supervised(Task):
     def is_series(self) -> bool:
         return bool(self.fed_back.any())
 
-    def evaluator(self, topology: Topology, vectors: int) -> "Evaluator":
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         from ngage.tasks.supervised_kernel import loss_evaluator
 
         scored = slice(0, self.training, math.ceil(self.training / _MOST_SCORED))
@@ -75,7 +75,7 @@ class Supervised(Task):
     def examples(self) -> Examples:
         return self._examples(slice(self._held_at_once))
 
-    def draw_examples(self, stream: "Stream | None") -> Examples:
+    def draw_examples(self, stream: Stream | None) -> Examples:
         """Where `examples` cannot hold all the training rows, a random part of them."""
         from ngage.engine.randomness import generator_from
 
@@ -126,7 +126,7 @@ class Supervised(Task):
     def decisions(self, outputs: Floats) -> NDArray[Any] | None:
         return outputs.argmax(axis=1, keepdims=True) if self.classes else None
 
-    def for_refit(self) -> "Supervised | None":
+    def for_refit(self) -> Supervised | None:
         if self.training == self.validation:
             return None
         return Supervised(

@@ -28,7 +28,7 @@ class Trajectory(NamedTuple):
         }
 
     @classmethod
-    def read(cls, content: Any) -> "Trajectory":
+    def read(cls, content: Any) -> Trajectory:
         try:
             rewards = np.array(content["rewards"], float).reshape(-1)
             seen, actions = (np.array(content[name], float) for name in cls._fields[:2])

@@ -98,6 +98,11 @@ def test_a_grammar_bounds_the_machine():
     assert (machine.kinds, len(machine.states) <= 3) == ((), True)
 
 
+def test_a_controller_that_cannot_change_ends_its_annealing():
+    result = ngage.evolve("automata", "tomita1", seed=1, set={"states": 1})
+    assert (result.generations > 1, result.assessment.first_failure) == (True, None)
+
+
 def test_a_machine_is_explained_only_as_the_network_acts(capsys):
     ngage.evolve(
         "machines", write("e.txt", echoing(backwards), echoes(backwards)), seed=1, out="run"

@@ -89,7 +89,9 @@ def test_stagnation_brings_a_restart(name):
 def test_every_weight_keeps_to_its_kind(name):
     result = ngage.evolve(load("everything.ag"), optimizer=name, generations=2, **QUICK)
     specs = result.network.topology.specs
-    assert all(map(lambda spec, weight: spec.admits(weight), specs, result.network.weights))
+    assert all(
+        map(lambda spec, weight: spec.admits(weight), specs, result.network.weights, strict=True)
+    )
 
 
 @every_optimizer

@@ -19,7 +19,9 @@ def brute_front(sort_keys):
 @given(MERITS)
 def test_the_front_is_that_of_brute_force(sort_keys):
     networks = [Fake(at=at, topology=Fake(size=-size)) for at, (_, size) in enumerate(sort_keys)]
-    front = non_dominated(map(Individual, networks, (fitness for fitness, _ in sort_keys)))
+    front = non_dominated(
+        map(Individual, networks, (fitness for fitness, _ in sort_keys), strict=True)
+    )
     due = [(sort_keys.index(sort_key), sort_key) for sort_key in brute_front(sort_keys)]
     assert [(one.network.at, one.sort_key) for one in front] == due
 

@@ -131,7 +131,14 @@ def test_inherited_weights_obey_the_childs_own_rules(grammar, name, seed):
     other = extract(attribute(family, derive(family, rng, 15)))
     *donors, teacher = [(one, one.network(rng).weights) for one in (*parents, other)]
     weights, _ = inherit(child, origins, donors, rng, [teacher])
-    assert all(map(lambda spec, value: spec.admits(value), child.topology.specs, weights.tolist()))
+    assert all(
+        map(
+            lambda spec, value: spec.admits(value),
+            child.topology.specs,
+            weights.tolist(),
+            strict=True,
+        )
+    )
 
 
 def test_a_layer_that_widens_keeps_the_weights_that_it_had():

@@ -167,7 +167,7 @@ def symbol_rows(width: int) -> Floats:
 def _as_row(values: ArrayLike, width: int) -> Floats:
     try:
         row = np.array(values, np.float64, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise NgageError(f"an input must be a list of numbers, not {values!r:.60}") from None
     if row.shape != (width,):
         given = counted(len(row), "value") if row.ndim == 1 else f"shape {row.shape}"

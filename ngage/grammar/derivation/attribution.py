@@ -24,7 +24,7 @@ from ngage.grammar.weights import Identity, Numeric, Weight
 from ngage.network import WeightKind, WeightSpec
 
 
-def attribute(family: Family, tree: Tree, caps: Caps = Caps()) -> "AttributedTree":  # noqa: B008
+def attribute(family: Family, tree: Tree, caps: Caps = Caps()) -> AttributedTree:  # noqa: B008
     """Evaluate every statement of every node. Raises `Fault` if the tree is invalid."""
     attributed = AttributedTree(family, tree, caps)
     attributed.evaluate_all()

@@ -72,7 +72,7 @@ class Phenotype:
                 found[weight] = float(self.record["nodes"][node]["genes"][gene])
         return found
 
-    def simplified(self) -> "Phenotype":
+    def simplified(self) -> Phenotype:
         if not (simpler := simplify(self.topology)):
             return self
         weights = {old: new for new, old in enumerate(simpler.weights)}

@@ -12,7 +12,7 @@ class Names(NamedTuple):
     outputs: list[str]
 
     @classmethod
-    def of(cls, network: Network) -> "Names":
+    def of(cls, network: Network) -> Names:
         """From its table, its alphabet or its tokens, or else by number."""
         inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
         if table := TableEncoding.of(network.extras, network.topology):

@@ -49,7 +49,7 @@ class Plan(NamedTuple):
         return sources
 
     @classmethod
-    def of(cls, network: Network) -> "Plan":
+    def of(cls, network: Network) -> Plan:
         """Neurons that no output depends on are left out."""
         topology = network.topology
         incoming = _live_connections(topology)

@@ -5,13 +5,12 @@ import re
 import textwrap
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
 from ngage.network.export.plan import ONE, Layer, Places, Plan
+from ngage.network.export.source_code import filled
 from ngage.network.network import Network
 
 _LEAST_DENSE, _MOST_DENSE = 16, 32  # weights that earn a layer loops of its own; and such layers
@@ -57,15 +56,9 @@ def render(network: Network, stem: str, *, double: bool) -> bytes:
     }
     tables |= {key: np.array(one, np.min_scalar_type(len(order))) for key, one in indices.items()}
     name = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        trim_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters |= {"comment": _comment, "array": _array}
-    code = environment.get_template("header.h.jinja").render(
-        checksum=BLANK_CHECKSUM,
+    return filled(
+        "header.h.jinja",
+        {"comment": _comment, "array": _array},
         name=name if name[:1].isalpha() else f"net_{name}".rstrip("_"),
         real="double" if double else "float",
         f="" if double else "f",
@@ -78,7 +71,6 @@ def render(network: Network, stem: str, *, double: bool) -> bytes:
         slots=len(slots),
         values=len(order),
     )
-    return code.encode()
 
 
 def _is_dense(layer: Layer, terms: Places) -> bool:

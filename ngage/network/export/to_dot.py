@@ -61,7 +61,7 @@ def _modules(network: Network) -> list[tuple[str, list[int]]]:
         ):
             members[maker].append(neuron)
         return [(_title(record["nodes"][node]), made) for node, made in members.items() if node]
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return []
 
 

@@ -3,13 +3,12 @@
 import inspect
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from ngage.network import cells
-from ngage.network.export.checksum import BLANK_CHECKSUM
 from ngage.network.export.names import Names
 from ngage.network.export.plan import Plan
+from ngage.network.export.source_code import filled
 from ngage.network.network import Network
 from ngage.network.table_encoding import TableEncoding
 
@@ -17,16 +16,10 @@ _WIDTH = 100
 
 
 def render(network: Network) -> bytes:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        trim_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters |= {"literal": repr, "numbers": _numbers}
     plan = Plan.of(network)
-    code = environment.get_template("standalone.py.jinja").render(
-        checksum=BLANK_CHECKSUM,
+    return filled(
+        "standalone.py.jinja",
+        {"literal": repr, "numbers": _numbers},
         topology=network.topology,
         scaling=network.scaling,
         table=TableEncoding.of(network.extras, network.topology),
@@ -36,7 +29,6 @@ def render(network: Network) -> bytes:
         cells=inspect.getsource(cells).partition("NamedTuple\n")[2].strip(),
         activations=sorted({layer.activation for layer in plan.layers}),
     )
-    return code.encode()
 
 
 def _numbers(values: Any, depth: int = 0) -> str:

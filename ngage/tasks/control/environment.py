@@ -36,7 +36,7 @@ class Player:
         self.actions = self._describe_actions()
         try:
             self.inputs: int = spaces.flatdim(self._seen)
-        except (ValueError, NotImplementedError):
+        except ValueError, NotImplementedError:
             raise NgageError(
                 f"{self.culprit} has observations of {self._seen}, which make no row of fixed "
                 "length; wrap it in an ObservationWrapper"

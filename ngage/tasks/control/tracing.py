@@ -35,10 +35,10 @@ class Graph:
         self._known: dict[Node, int] = {}
         self._made = 0
 
-    def register(self, place: int) -> "Symbol":
+    def register(self, place: int) -> Symbol:
         return self._add(Node(REGISTER, (), place))
 
-    def symbol(self, value: Any) -> "Symbol":
+    def symbol(self, value: Any) -> Symbol:
         if isinstance(value, Symbol):
             if value.graph is not self:
                 raise Refusal("a value is kept from an earlier call; put it in the state")
@@ -50,11 +50,11 @@ class Graph:
         truth = isinstance(value, bool | np.bool_)
         return self._add(Node(CONSTANT, (), float(value)), truth=truth)
 
-    def apply(self, code: int, *operands: Any, truth: bool = False) -> "Symbol":
+    def apply(self, code: int, *operands: Any, truth: bool = False) -> Symbol:
         nodes = tuple(self.symbol(operand).node for operand in operands)
         return self._add(Node(code, nodes), truth=truth)
 
-    def _add(self, node: Node, *, truth: bool = False) -> "Symbol":
+    def _add(self, node: Node, *, truth: bool = False) -> Symbol:
         self._made += 1
         if self._made > MOST_OPERATIONS:
             raise Refusal(f"a step is past the limit of {MOST_OPERATIONS:,} operations")

@@ -4,6 +4,7 @@ import inspect
 import math
 import operator
 import threading
+from annotationlib import Format
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import reduce
@@ -60,7 +61,7 @@ class WorldText:
     """`source` is the user's class, or an object of it."""
 
     def __init__(self, source: Any, name: str, options: Mapping[str, Any]) -> None:
-        taken = inspect.signature(source).parameters if isinstance(source, type) else ()
+        taken = _parameters(source) if isinstance(source, type) else []
         arguments = {key: value for key, value in options.items() if key in taken}
         options = {key: value for key, value in options.items() if key not in taken}
         self.name, self.options, self.world = name, options, source
@@ -71,7 +72,7 @@ class WorldText:
             if not callable(getattr(self.world, method, None)):
                 raise NgageError(f"the world {name} needs a method {method}")
         known = [n for n in dir(self.world) if n[0] != "_" and not callable(getattr(self.world, n))]
-        known += list(taken)
+        known += taken
         for option, value in options.items():
             if option not in (*known, "goal"):
                 hint = suggestion(option, known)
@@ -113,7 +114,7 @@ class WorldText:
         self._state = getattr(drawn[0], "_make", tuple)  # a named tuple stays one
         try:
             starts = np.array(drawn, np.float64).reshape(count, -1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self._error("start", "must always give a tuple of as many numbers") from None
         if not np.isfinite(starts).all():
             wrong = drawn[np.isfinite(starts).all(axis=1).argmin()]
@@ -226,6 +227,10 @@ class WorldText:
     def _error(self, method: str, fault: str) -> NgageError:
         where = definition(getattr(self.world, method))
         return NgageError(f"{method}() of the world {self.name} {fault}{where}")
+
+
+def _parameters(kind: type) -> list[str]:
+    return [*inspect.signature(kind, annotation_format=Format.STRING).parameters]
 
 
 def _is_bounds(given: Any) -> bool:
