@@ -9,6 +9,7 @@ A task has some of these properties:
     gradients    it has examples with targets
     one-step     and each of those stands alone
     validation   it keeps rows back to judge networks by
+    residuals    its loss is a sum of squares, over rollouts of a series
     read-out     the last layer's weights can be fitted in closed form, around integer weights
     unlabelled   it has rows with no targets
 
@@ -25,7 +26,7 @@ from ngage.tasks.protocol import (
     Episodic,
     HasExamples,
     HasPrototypes,
-    HasReadOut,
+    HasReadOut, HasResiduals,
     Noise,
     for_refit,
 )
@@ -42,6 +43,7 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     (set(), {"optimizer": "gaussian", "stop_after": 100}),
     ({"validation"}, {"optimizer": "bptt", "stop_after": 30}),
     ({"validation", "one-step"}, {"optimizer": "lbfgs", "stop_after": 60}),
+    ({"residuals"}, {"optimizer": "lm", "stop_after": 20}),
     ({"read-out"}, {"optimizer": "integer", "stop_after": 20}),
     ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
     ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
@@ -59,6 +61,8 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"lbfgs"}, {"population": 1, "generations": 80, "restart_after": 1}),
     # One round of it tells a tree's worth, so many can be tried.
     ({"lbfgs"}, {"trial_rounds": 1, "selection": "nsga2", "growing": True}),
+    ({"lm"}, {"population": 1, "generations": 10, "restart_after": math.inf}),
+    ({"lm"}, {"trial_rounds": 1, "selection": "nsga2", "growing": True}),
     # Where they are costly.
     ({"scores only", "read-out"}, {"population": 32, "generations": 20, "restart_after": 100}),
     ({"batched"}, {"population": 16, "generations": 8, "restart_after": 30}),
@@ -82,6 +86,7 @@ def properties_of(task: Task) -> set[str]:
         "gradients": examples,
         "one-step": examples and examples.length == 1,
         "validation": for_refit(task),
+        "residuals": isinstance(task, HasResiduals),
         "read-out": isinstance(task, HasReadOut),
         "unlabelled": isinstance(task, HasPrototypes),
     }

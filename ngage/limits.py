@@ -8,3 +8,4 @@ MAX_DELAY = 1_000
 MAX_FACTORS = 8
 # Integer weights are searched in float32, which holds every integer up to here.
 MAX_INTEGER_WEIGHT = 2**24
+MAX_HORIZON = 1_000

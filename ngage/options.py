@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypedDict, cast
 
 from ngage import option_kinds as kinds
 from ngage.errors import NgageError, flag, suggestion
-from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
+from ngage.limits import MAX_HORIZON, MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
 from ngage.option_kinds import (
     COLUMNS,
     FLAG,
@@ -58,6 +58,7 @@ _OPTIMIZER = kinds.having(
     "a name, or an object with init, ask and tell",
     lambda value: isinstance(value, str) or callable(value) or hasattr(value, "ask"),
 )
+_COLUMN = instance("COLUMN", str, "the name of a column")
 _FOLDER = instance("DIR", str | os.PathLike, "a folder for --out")
 _ADDRESS = instance("ADDRESS", str, "an address, such as tcp://127.0.0.1:8786")
 _EXECUTOR = instance(None, Executor, "a concurrent.futures.Executor")
@@ -73,6 +74,16 @@ _OF_BREEDING = ("crossover", "adaptation", "scale_odds", "symbol_odds", "transmi
 class DataOptions(TypedDict, total=False):
     target: Annotated[Names, Option(MAIN, COLUMNS, "A column to predict; may be repeated.")]
     sequence: Annotated[bool, Option(DATA, FLAG, "The table's rows are steps in time.", False)]
+    horizon: Annotated[
+        int | None, Option(DATA, whole(1, MAX_HORIZON), "Forecast so many steps of a series.")
+    ]
+    known: Annotated[Names, Option(DATA, COLUMNS, "With --horizon: its future is known.")]
+    simulate: Annotated[
+        bool, Option(DATA, FLAG, "Follow a series from its inputs and its own predictions.", False)
+    ]
+    group: Annotated[
+        str | None, Option(DATA, _COLUMN, "The column that tells several series apart.")
+    ]
     exclude: Annotated[Names, Option(DATA, COLUMNS, "A column not to use; may be repeated.")]
     keep: Annotated[Names, Option(DATA, COLUMNS, "A column to use that would be left out.")]
     job: Annotated[str | None, Option(DATA, _JOB, "Overrides the guess of what the target is.")]

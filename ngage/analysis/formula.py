@@ -46,7 +46,7 @@ def _inputs(encoding: TableEncoding, scale: Scale) -> Iterator[Sum]:
     rng = np.random.default_rng(0)
     for column, span in zip(encoding.columns, spans(encoding.columns), strict=True):
         name = _name(column.name)
-        name = f"previous({name})" if column in encoding.previous else name
+        name = f"previous({name})" if column in encoding.earlier else name
         name = name if column.dates is None else f"seconds({name})"
         drawn = rng.integers(column.width, size=_TYPICAL_ROWS)
         for place, (mean, spread) in enumerate(

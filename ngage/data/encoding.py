@@ -8,6 +8,7 @@ import polars as pl
 from ngage.data.dates import read_dates
 from ngage.data.numbers import read_numbers
 from ngage.data.one_hot import carried_forward
+from ngage.data.groups import first_rows, group_codes
 from ngage.data.sheet import Sheet, factorised, mention
 from ngage.errors import counted
 from ngage.network import Floats
@@ -59,6 +60,7 @@ def encode_targets(sheet: Sheet, targets: Sequence[Column]) -> Floats:
 def encode_inputs(sheet: Sheet, encoding: TableEncoding, read: Collection[Floats] = ()) -> Floats:
     """(rows, the columns that a row itself gives), which may be `read` already. Gaps are noted."""
     values = sheet.side_by_side(read or [encode(sheet, column) for column in encoding.present])
+    firsts = first_rows(group_codes(sheet, encoding.group))
     for column, each in zip(encoding.present, values.T, strict=True):
         if not (lacking := np.isnan(each)).any():
             continue
@@ -68,7 +70,7 @@ def encode_inputs(sheet: Sheet, encoding: TableEncoding, read: Collection[Floats
             cell = sheet.require(column.name).text()[int(lacking.argmax())]
             lack = f"a value that training never saw in {rows} ({cell[:40]!r})"
         elif encoding.sequence:
-            each[:], cure = carried_forward(each), "the last known value, or else the mean"
+            each[:], cure = carried_forward(each, firsts), "the last known value, or else the mean"
         sheet.notes.append(f"'{column.name}' has {lack}: used {cure}")
     return values
 
@@ -84,7 +86,7 @@ def encode_new_rows(sheet: Sheet, encoding: TableEncoding) -> Floats:
         if len(lacking := sheet.rows[:-1][np.isnan(each[:-1])]):
             lack = f"'{target.name}' has no value in {mention(lacking)}"
             sheet.notes.append(f"{lack}: went on from the prediction")
-    return with_previous(values, answers, encoding)
+    return with_previous(sheet, values, answers, encoding)
 
 
 def encode_unnamed(sheet: Sheet, width: int) -> Floats:
@@ -101,9 +103,16 @@ def encode_unnamed(sheet: Sheet, width: int) -> Floats:
     return inputs
 
 
-def with_previous(inputs: Floats, targets: Floats, encoding: TableEncoding) -> Floats:
-    """And then the targets of the row before that a sequence's network takes."""
-    if not encoding.previous:
+def with_previous(sheet: Sheet, inputs: Floats, targets: Floats, encoding: TableEncoding) -> Floats:
+    """And then the targets of the row before that a sequence's network takes.
+
+    A column that is not known in time is of the row before too.
+    """
+    if not encoding.earlier:
         return inputs
     taken = targets[:, [encoding.targets.index(target) for target in encoding.previous]]
-    return np.hstack([inputs, np.vstack([np.full_like(taken[:1], np.nan), taken[:-1]])])
+    values = np.hstack([inputs, taken])
+    earlier = [column in encoding.earlier for column in encoding.columns]
+    values[1:, earlier] = values[:-1, earlier]
+    values[np.ix_(np.unique(first_rows(group_codes(sheet, encoding.group))), earlier)] = np.nan
+    return values

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ngage.network import Floats, Mask
+from ngage.network import Floats, Integers, Mask
 from ngage.network.scaling import Scale
 from ngage.network.table_encoding import Column, spans
 
@@ -47,9 +47,9 @@ def imputed(inputs: Floats, scale: Scale) -> Floats:
     return np.where(unknown, scale.mean, inputs) if unknown.any() else inputs
 
 
-def carried_forward(values: Floats) -> Floats:
-    """With the last value that is known in place of each NaN."""
-    known = np.where(np.isnan(values), 0, np.arange(len(values)))
+def carried_forward(values: Floats, firsts: Integers | int = 0) -> Floats:
+    """With the last value that is known in place of each NaN, from no row before its `firsts`."""
+    known = np.where(np.isnan(values), firsts, np.arange(len(values)))
     return np.asarray(values[np.maximum.accumulate(known)])
 
 

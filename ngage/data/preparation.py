@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from ngage.data import splitting
 from ngage.data.chronology import order_series, order_table
@@ -13,13 +14,16 @@ from ngage.data.columns import REGRESSION, read_target
 from ngage.data.copies import groups_of_copies
 from ngage.data.encoding import encode_inputs, encode_targets, with_previous
 from ngage.data.one_hot import complete, fit_scale, varies
+from ngage.data.groups import first_rows, group_codes
+from ngage.data.recordings import Recordings, one_each, order_recordings
+from ngage.data.seasons import season_of
 from ngage.data.selection import Selection, Wishes
 from ngage.data.sheet import Sheet, mention
 from ngage.data.splitting import Hashes, Parts, Splitter, Steps, Strata
 from ngage.errors import NgageError, counted
 from ngage.network import Floats
 from ngage.network.scaling import Scaling
-from ngage.network.table_encoding import Column, Split, TableEncoding
+from ngage.network.table_encoding import Column, SeriesJob, Split, TableEncoding
 
 FEWEST_ROWS = 5
 
@@ -38,24 +42,36 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     _check_length(sheet, len(sheet.rows))
     sequence = wishes.sequence
     wanted, excluded, kept = wishes.columns(sheet)
+    group = [sheet.require(wishes.group, "for --group")] if wishes.group else []
+    known = [sheet.require(name, "for --known") for name in wishes.known]
+    for cells in {*group, *known}.intersection(wanted + excluded):
+        raise sheet.error(f"'{cells.name}' is a target or is excluded, so it can be nothing else")
+    others = [cells for cells in sheet.columns if cells not in wanted + excluded + group]
+    if group:
+        time = order_recordings(group[0], others)
+    else:
+        time = order_series(others) if sequence else order_table(others)
     if sequence and not wanted:
-        if len(sheet.names) > 1:
-            raise sheet.error("--sequence needs --target, the column to predict")
-        wanted = sheet.columns
-    others = [cells for cells in sheet.columns if cells not in wanted + excluded]
-    time = order_series(others) if sequence else order_table(others)
-    read = dict(read_target(cells, wishes.job) for cells in wanted)
+        wanted = [c for c in others if c.name not in (one.name for one in time)] or others
+        if len(wanted) != 1:
+            raise sheet.error("a series of several columns needs --target, the one to predict")
+        others.remove(wanted[0])
+    job = REGRESSION if wishes.horizon or wishes.simulate else wishes.job
+    read = dict(read_target(cells, job) for cells in wanted)
     targets = tuple(read)
     answers = _labelled(sheet, targets, sheet.side_by_side(read.values()), sequence)
     unseen = np.ones(complete(answers).sum(), bool)
     _check_length(sheet, len(unseen))
 
-    selection = Selection(sheet, excluded, kept)
+    selection = Selection(sheet, excluded, kept + known)
     if sequence and time and time[0].dates != "%b":
         sheet.require(time[0].name)  # which refuses two columns of that name
         selection.leave_out(time[0], "the time")
     selection.read(others, sequence)
     draft = TableEncoding(sheet.names, (*selection.inputs,), targets, sequence, time=time)
+    if wishes.horizon or wishes.simulate or group:
+        late = [c.name for c in others if wishes.horizon and c not in known]
+        draft = draft._replace(series=_job(sheet, wishes, draft, answers, late))
     splitter = _splitter(sheet, draft, sheet.side_by_side(selection.inputs.values()), answers)
     held = splitter.hold_out(seed, unseen)
     parts = splitter.part(seed, held)
@@ -69,7 +85,8 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     selection.fit(training)
     # A label is never its own input: it is not known for the rows that are to be labelled.
     numeric = tuple(target for target in targets if not target.categories)
-    chosen = (*selection.inputs, *(numeric if sequence else ()))
+    fed = sequence and not (draft.series and draft.series.whole)
+    chosen = (*selection.inputs, *(numeric if fed else ()))
     if not chosen:
         return _prepare_alone(sheet, wishes, seed, selection.reasons)
     if selection.reasons:
@@ -82,9 +99,15 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
         encoding = encoding._replace(split=Split(context=splitting.context_for(hashes)))
         hashes = splitting.in_context(hashes, encoding.split.context)
     encoding = splitting.recorded(encoding, seed, hashes, held)
-    inputs = with_previous(values, answers, encoding)
+    inputs = with_previous(sheet, values, answers, encoding)
     outputs = fit_scale(answers[training], targets, centre=False) if numeric else None
     scaling = Scaling(fit_scale(inputs[training], chosen), outputs)
+    if encoding.series and encoding.previous and outputs:
+        for theirs, ours in zip(scaling.inputs, outputs, strict=True):  # an output is the next input
+            theirs[-len(ours) :] = ours
+        used = parts.order[: parts.validation]
+        season = season_of(outputs.standardise(answers[used]), parts.groups[: len(used)] if group else None)
+        encoding = encoding._replace(series=structs.replace(encoding.series, season=season))
     return Prepared(encoding, scaling, inputs, answers, parts)
 
 
@@ -111,7 +134,7 @@ def prepare_again(
         encoding = splitting.recorded(encoding, seed, hashes, held)
         if not unseen.all():
             sheet.notes.append(f"rows that the network has used, never held out: {sum(~unseen):,}")
-    inputs = with_previous(values, answers, encoding)
+    inputs = with_previous(sheet, values, answers, encoding)
     return Prepared(encoding, scaling, inputs, answers, splitter.part(seed, held), is_known)
 
 
@@ -120,11 +143,14 @@ def arrange(sheet: Sheet, encoding: TableEncoding) -> None:
     if not sheet.has_header:
         _name_columns(sheet, encoding)
     time = [cells for column in encoding.time or () if (cells := sheet.find(column.name))]
+    untimed = set(map(sheet.find, encoding.header)).difference(time)
+    timed = [cells for cells in sheet.columns if cells not in untimed]
     if not encoding.sequence:
         order_table(time)
+    elif encoding.group and sheet.find(encoding.group):
+        order_recordings(sheet.require(encoding.group), timed, time[:1])
     elif encoding.time is not None:
-        untimed = set(map(sheet.find, encoding.header)).difference(time)
-        order_series([cells for cells in sheet.columns if cells not in untimed], time[:1])
+        order_series(timed, time[:1])
     elif not _is_used_as_saved(sheet, encoding):
         try:
             targets = [sheet.find(target.name) for target in encoding.targets]
@@ -181,7 +207,27 @@ def _labelled(sheet: Sheet, targets: Sequence[Column], answers: Floats, sequence
     return answers[~lacking]
 
 
-def _splitter(sheet: Sheet, encoding: TableEncoding, values: Floats, answers: Floats) -> Splitter:
+def _job(
+    sheet: Sheet, wishes: Wishes, draft: TableEncoding, answers: Floats, late: list[str]
+) -> SeriesJob:
+    if len(draft.targets) > 1 and any(target.categories for target in draft.targets):
+        raise sheet.error("with --group, a target of classes must be the only one")
+    group = sheet.require(wishes.group).name if wishes.group else None
+    plain = group is not None and not (wishes.horizon or wishes.simulate)
+    whole = plain and one_each(codes := group_codes(sheet, group), answers)
+    if whole and codes[-1] + 1 < FEWEST_ROWS:
+        raise sheet.error(f"to learn from whole recordings takes at least {FEWEST_ROWS} of them")
+    used = tuple(one.name for one in draft.columns if one.name in late)
+    return SeriesJob(wishes.horizon, wishes.simulate, group, whole, used)
+
+
+def _splitter(
+    sheet: Sheet, encoding: TableEncoding, values: Floats, answers: Floats
+) -> Splitter | Recordings:
+    if (codes := group_codes(sheet, encoding.group)).any():
+        whole = encoding.series and encoding.series.whole and encoding.targets[0].categories
+        classes = np.nan_to_num(answers[:, 0] * bool(whole)).astype(int)
+        return Recordings(complete(answers), first_rows(codes), classes)
     if encoding.sequence:
         return Steps(complete(answers))
     groups = groups_of_copies(values, encoding.columns, answers)

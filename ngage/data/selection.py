@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngage.data.columns import JOBS, UselessError, categories, counts_rows, read_input
+from ngage.data.columns import CLASSIFICATION, JOBS, UselessError, categories, counts_rows, read_input
 from ngage.data.encoding import codes_of
 from ngage.data.one_hot import varies
 from ngage.data.sheet import Cells, Sheet
@@ -26,12 +26,22 @@ class Wishes:
     keep: tuple[str, ...] = ()
     job: str | None = None
     sequence: bool = False
+    horizon: int = 0
+    known: tuple[str, ...] = ()
+    simulate: bool = False
+    group: str | None = None
 
     def __post_init__(self) -> None:
         if self.job not in (None, *JOBS):
             raise NgageError(f"unknown job {self.job!r:.60}{suggestion(str(self.job), JOBS)}")
         if self.job and not (self.target or self.sequence):
             raise NgageError("--job says what the target is, so give --target too")
+        if self.horizon and self.simulate:
+            raise NgageError("give --horizon to forecast, or --simulate, but not both")
+        if self.known and not self.horizon:
+            raise NgageError("--known is for a forecast, so give --horizon too")
+        if (self.horizon or self.simulate) and self.job == CLASSIFICATION:
+            raise NgageError("--horizon and --simulate are for numbers, so leave out --job")
 
     def columns(self, sheet: Sheet) -> list[list[Cells]]:
         """The targets, the columns to exclude, and those to keep."""

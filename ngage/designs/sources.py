@@ -10,6 +10,7 @@ from ngage.errors import NgageError, as_path
 from ngage.grammar import Family, Grammar
 from ngage.grammar.derivation.extraction import as_first_released
 from ngage.network import Activation, Network, NetworkLike
+from ngage.network.table_encoding import TableEncoding
 from ngage.network.simplification import simplified
 
 
@@ -18,6 +19,8 @@ class _Shape(NamedTuple):
     outputs: int
     activation: Activation
     any_outputs: bool = True
+    fed_back: int = 0
+    season: int = 1
 
 
 def read_source(source: NetworkLike) -> Network | Design:
@@ -39,7 +42,11 @@ def family_of(network: Network, grammar: Grammar) -> Family:
     """For a task of the network's own widths."""
     topology = network.topology
     activation = topology.neurons[topology.outputs[0]].activation or Activation.LINEAR
-    return grammar.family(_Shape(len(topology.inputs), len(topology.outputs), activation))
+    shape = _Shape(len(topology.inputs), len(topology.outputs), activation)
+    if table := TableEncoding.of(network.extras, topology):
+        season = table.series.season if table.series else 1
+        shape = shape._replace(fed_back=sum(one.width for one in table.previous), season=season)
+    return grammar.family(shape)
 
 
 def design_of(network: Network, grammar: Grammar | None) -> Design:

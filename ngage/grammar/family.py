@@ -20,7 +20,10 @@ _LARGEST_INT_GENE = 2**53
 
 
 class TaskShape(Protocol):
-    """All that a grammar knows of a task. With a true `any_outputs`, `outputs` is only advice."""
+    """All that a grammar knows of a task. With a true `any_outputs`, `outputs` is only advice.
+
+    A series may also have `fed_back` and `season`.
+    """
 
     @property
     def inputs(self) -> int: ...
@@ -96,6 +99,8 @@ class Family:
             "task.inputs": float(task.inputs),
             "task.outputs": float(task.outputs),
             "task.activation": task.activation,
+            "task.fed_back": float(getattr(task, "fed_back", 0)),
+            "task.season": float(getattr(task, "season", 1)),
         }
         self._evaluator = Evaluator(self.constants)
         for key, constant in grammar.constants.items():

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Annotated, Any, NamedTuple
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, json
 from msgspec.structs import astuple
 
 from ngage.errors import NgageError
+from ngage.limits import MAX_DELAY, MAX_HORIZON
 from ngage.network.fields import NOT_EMPTY, convert
 from ngage.network.topology import Topology
 
@@ -30,6 +31,17 @@ class _StoredSplit(Struct):
     context: Annotated[int, Meta(ge=0, le=16)] = 0
 
 
+class SeriesJob(Struct, frozen=True, omit_defaults=True):
+    """What is asked of a sequence, beyond one step ahead in one recording."""
+
+    horizon: Annotated[int, Meta(ge=0, le=MAX_HORIZON)] = 0
+    simulate: bool = False
+    group: str | None = None  # the column that tells recordings apart
+    whole: bool = False  # each has one answer, at its last row
+    late: tuple[str, ...] = ()  # the columns that are taken from one row earlier
+    season: Annotated[int, Meta(ge=1, le=MAX_DELAY)] = 1
+
+
 class _Stored(Struct):
     header: Annotated[tuple[str, ...], NOT_EMPTY]
     columns: Annotated[list[_StoredColumn], NOT_EMPTY]
@@ -37,6 +49,7 @@ class _Stored(Struct):
     sequence: bool
     split: _StoredSplit
     time: list[_StoredColumn] | UnsetType = UNSET
+    series: SeriesJob | None = None
 
 
 class Column(NamedTuple):
@@ -77,6 +90,7 @@ class TableEncoding(NamedTuple):
     sequence: bool
     split: Split = Split()
     time: tuple[Column, ...] | None = ()  # that order the rows; None where a file does not say
+    series: SeriesJob | None = None
 
     @property
     def previous(self) -> tuple[Column, ...]:
@@ -87,6 +101,16 @@ class TableEncoding(NamedTuple):
     def present(self) -> tuple[Column, ...]:
         """The inputs that a row itself gives."""
         return self.columns[: len(self.columns) - len(self.previous)]
+
+    @property
+    def earlier(self) -> tuple[Column, ...]:
+        """All the inputs that are taken from one row earlier."""
+        late = self.series.late if self.series else ()
+        return (*(one for one in self.present if one.name in late), *self.previous)
+
+    @property
+    def group(self) -> str | None:
+        return self.series.group if self.series else None
 
     @classmethod
     def of(cls, extras: Mapping[str, Any], topology: Topology) -> TableEncoding | None:
@@ -102,11 +126,11 @@ class TableEncoding(NamedTuple):
         # A seed that has been through a float may have lost digits, and would part other rows.
         if len(split.seen) % 4 or isinstance(extras["table"]["split"]["seed"], float):
             raise NgageError(f'"split" of {_WHERE} is cut off, or its seed is not an integer')
-        found = cls(stored.header, columns, targets, stored.sequence, split, time)
+        found = cls(stored.header, columns, targets, stored.sequence, split, time, stored.series)
         due = {target for target in targets if not target.categories}
-        if found.sequence and not (
-            targets and due <= {*found.previous} and columns == found.present + found.previous
-        ):
+        fed = due <= {*found.previous} or (stored.series and stored.series.whole)
+        ordered = targets and fed and columns == found.present + found.previous
+        if (found.sequence or stored.series) and not (found.sequence and ordered):
             raise NgageError(
                 f'"sequence" of {_WHERE} must be false, or true with the target as the last column'
             )
@@ -134,6 +158,8 @@ class TableEncoding(NamedTuple):
         }
         if self.time is not None:
             entry["time"] = [column.to_dict() for column in self.time]
+        if self.series:
+            entry["series"] = json.decode(json.encode(self.series))
         return {"table": entry}
 
 

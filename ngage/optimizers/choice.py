@@ -25,6 +25,7 @@ BUILT_IN = {
     "cma": "ngage.optimizers.cma:Cma",
     "bptt": "ngage.optimizers.backprop:Backprop",
     "lbfgs": "ngage.optimizers.lbfgs:Lbfgs",
+    "lm": "ngage.optimizers.levenberg:Levenberg",
     "kohonen": "ngage.optimizers.kohonen:Kohonen",
 }
 _SYNONYMS = {"backprop": "bptt", "cmaes": "cma", "cma-es": "cma"}

@@ -15,8 +15,9 @@ from ngage.runs.manifest import NOT_OPTIONS
 from ngage.runs.result import Ending, Result
 from ngage.runs.stored import StoredRun
 from ngage.runs.summary import Summary
+from ngage.tasks.protocol import SERIES_OPTIONS
 
-_TASK_OPTIONS = ("target", "job", "sequence", "strings")
+_TASK_OPTIONS = ("target", "job", "sequence", "strings", "env_option", *SERIES_OPTIONS)
 OTHER_TASKS = "the tasks or their data differ, so fitness cannot be compared"
 
 

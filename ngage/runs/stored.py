@@ -61,6 +61,7 @@ class _Result(Struct):
     baselines: dict[str, float | None] = {}
     outliers: list[int] = []
     recall: dict[str, float | None] = {}
+    rmse: dict[str, float | None] = {}
 
 
 @dataclass(frozen=True)
@@ -193,6 +194,7 @@ class StoredRun:
             first_failure=result.first_failure,
             held_out=result.held_out,
             baselines=_nan_for_null(result.baselines),
+            rmse=_nan_for_null(result.rmse),
             outliers=result.outliers,
             recall=_nan_for_null(result.recall),
         )

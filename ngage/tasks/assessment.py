@@ -36,6 +36,15 @@ class Predictions(NamedTuple):
         return {"classes": self.classes, "table": self.table.tolist()}
 
 
+class Forecasts(NamedTuple):
+    """A stretch of one target's held-out rows. Each model starts again at each of `origins`."""
+
+    target: str
+    origins: list[int]
+    curves: dict[str, list[float | None]]  # of the truth, the network and each baseline
+    errors: dict[str, list[float | None]]  # of each model, by the steps ahead
+
+
 def read_predictions(content: Any) -> dict[str, Predictions]:
     found = {}
     try:
@@ -59,9 +68,11 @@ class Assessment:
     baselines: dict[str, float] = field(default_factory=dict)  # on the cases of `held_out`
     recall: dict[str, float] = field(default_factory=dict)  # for each class
     outliers: list[int] = field(default_factory=list)  # the lines whose labels a recogniser doubts
+    rmse: dict[str, float] = field(default_factory=dict)  # of a series, by target, in its units
     # For each target of a table, for the report's picture.
     predictions: dict[str, Predictions] = field(default_factory=dict, repr=False, compare=False)
     episode: Trajectory | None = field(default=None, repr=False, compare=False)  # likewise
+    forecasts: Forecasts | None = field(default=None, repr=False, compare=False)
 
     def beside(self, own: Score, baselines: Mapping[str, Score], spec: str = ".4f") -> Self:
         """With `own` as the held-out score, and lines on how it compares. `spec` formats scores."""

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngage.data.one_hot import blocks, carried_forward
+from ngage.data.seasons import LONGEST_SEASON, season_of
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
 from ngage.tasks.rows import HasRows
 
 _MOST_VALUES = 3_000_000  # that are not zero, in the rows of a fit
-_MOST_LAGS, _LONGEST_SEASON = 12, 1_000
+_MOST_LAGS = 12
 _ITERATIONS = 300
 
 
@@ -31,7 +32,7 @@ class Baselines(NamedTuple):
         mean = targets[rows].mean(axis=0)
         if not task.is_series:
             return cls(mean, _fit_linear(task, rows, ()), (), 0)
-        season = _season(_past(task)[:end])
+        season = max(2, season_of(_past(task)[:end]))
         lags = tuple(sorted({*range(2, min(_MOST_LAGS, end // 10) + 1), season, season + 1}))
         rows = rows[min(max(lags), len(rows) // 2) :][::-1]  # the latest matter most
         return cls(mean, _fit_linear(task, rows, lags), lags, season)
@@ -45,7 +46,7 @@ class Baselines(NamedTuple):
             lags, season = tuple(map(int, entry["lags"])), int(entry["season"])
             mean, linear = (np.array(entry[key], float) for key in ("mean", "linear"))
             features = task.inputs + len(lags) * task.outputs + 1
-            if not all(0 <= lag <= _LONGEST_SEASON + 1 for lag in (season, *lags)):
+            if not all(0 <= lag <= LONGEST_SEASON + 1 for lag in (season, *lags)):
                 raise ValueError("a lag is out of range")
             linear = linear.reshape(features, task.outputs)
             return cls(mean.reshape(task.outputs), linear, lags, season)
@@ -66,13 +67,13 @@ class Baselines(NamedTuple):
             return found | {"linear model": linear}
         for name, lag in ("no change", 1), ("last season", self.season):
             # Labels are not known for the row before, so the constant stands in for them.
-            found[name] = np.where(task.fed_back, _lagged(_past(task), rows, lag), self.mean)
+            found[name] = np.where(task.is_fed_back, _lagged(_past(task), rows, lag), self.mean)
         return found | {"linear autoregression": linear + _start(task, rows)}
 
 
 def _past(task: HasRows) -> Floats:
     """The targets that later rows may use, each gap filled with the last that is known."""
-    return np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.fed_back
+    return np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.is_fed_back
 
 
 def _start(task: HasRows, rows: Integers) -> Floats | float:
@@ -100,7 +101,7 @@ def _fit_linear(task: HasRows, rows: Integers, lags: tuple[int, ...]) -> Floats:
     design = sparse.vstack(parts)
     rows = rows[: design.shape[0]]
     wanted = task.rows.targets[rows] - _start(task, rows)
-    weights = (_logistic if task.classes else _ridge)(design, wanted)
+    weights = (fit_logistic if task.classes else _ridge)(design, wanted)
     weights[-1] -= usual @ weights[:-1]
     return weights
 
@@ -108,18 +109,6 @@ def _fit_linear(task: HasRows, rows: Integers, lags: tuple[int, ...]) -> Floats:
 def _lagged(past: Floats, rows: Integers, lag: int) -> Floats:
     """Before the start of a series, its first value stands in."""
     return np.where(rows[:, np.newaxis] > 0, past[np.maximum(rows - lag, 0)], 0.0)
-
-
-def _season(past: Floats) -> int:
-    """The lag, from 2, at which the series differs least from itself and less than beside it."""
-    recent = past[-10 * _LONGEST_SEASON :]
-    lags = np.arange(1, min(_LONGEST_SEASON, len(recent) // 3) + 2)
-    # Variances, so that a trend counts against no lag.
-    errors = np.array([(recent[lag:] - recent[:-lag]).var(axis=0).sum() for lag in lags])
-    dips = np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:])) + 1
-    if not len(dips):
-        return 2
-    return int(lags[dips[errors[dips] <= 1.2 * errors[dips].min() + 1e-12][0]])  # not a multiple
 
 
 def _ridge(design: Any, targets: Floats) -> Floats:
@@ -130,7 +119,7 @@ def _ridge(design: Any, targets: Floats) -> Floats:
     return np.column_stack([lsmr(design, each, **options)[0] for each in targets.T])
 
 
-def _logistic(design: Any, targets: Floats) -> Floats:
+def fit_logistic(design: Any, targets: Floats) -> Floats:
     """With a standard normal prior on each weight but the intercepts."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax

@@ -11,7 +11,7 @@ from pathlib import Path
 from ngage.data.sources import TABLE_SUFFIXES, is_frame
 from ngage.errors import NgageError, flag, suggestion
 from ngage.tasks.parity import Parity
-from ngage.tasks.protocol import Task, TaskOptions
+from ngage.tasks.protocol import TABLE_OPTIONS, Task, TaskOptions
 from ngage.tasks.user_code import blaming, find_object, is_environment
 from ngage.worlds import BUNDLED as WORLDS
 
@@ -19,9 +19,8 @@ ENTRY_POINT_GROUP = "ngage.tasks"
 CORPUS = "corpus.txt"  # the entry point for every file or folder of strings, and every language
 PATTERN, FOLDER_FILES = "regex:", ("main.tok", "labels.txt")
 _LANGUAGE_SUFFIXES = (".txt", ".tok", ".lark")
-_TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence")
 _TAKERS = {
-    **dict.fromkeys(_TABLE_OPTIONS, "a table"),
+    **dict.fromkeys(TABLE_OPTIONS, "a table"),
     **dict.fromkeys(("strings", "up_to"), "a named language, a regular expression or a grammar"),
     **dict.fromkeys(("env_option", "episodes"), "a world or an environment"),
 }
@@ -144,7 +143,7 @@ def is_table(task: object, options: TaskOptions) -> bool:
     if not isinstance(task, str | os.PathLike):
         return is_frame(task)
     name = os.fspath(task)
-    asked = any(getattr(options, option) for option in _TABLE_OPTIONS)
+    asked = any(getattr(options, option) for option in TABLE_OPTIONS)
     asked = asked or bool(options.network and "table" in options.network.extras)
     suffixes = (*TABLE_SUFFIXES, *[".txt"] * asked)
     return name.lower().endswith(suffixes) and not name.startswith(PATTERN)

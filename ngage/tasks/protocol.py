@@ -3,11 +3,11 @@
 import ast
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ngage.engine.randomness import Stream
     from ngage.tasks.evaluator import Evaluator
 
+SERIES_OPTIONS = ("horizon", "known", "simulate", "group")
+TABLE_OPTIONS = ("target", "exclude", "keep", "job", "sequence", *SERIES_OPTIONS)
 # The keys of a network file that belong to the task that it last learned.
 _TASK_KEYS = (
     "scaling",
@@ -30,6 +32,8 @@ _TASK_KEYS = (
     "alphabet",
     "tokens",
     "baselines",
+    "series_baselines",
+    "intervals",
     "task",
     "stateless",
     "checksum",
@@ -60,6 +64,10 @@ class TaskOptions:
     keep: Names = None
     job: str | None = None
     sequence: bool = False
+    horizon: int | None = None
+    known: Names = None
+    simulate: bool = False
+    group: str | None = None
     strings: int | None = None
     env_option: Mapping[str, Any] | None = None
     episodes: int | None = None
@@ -148,6 +156,19 @@ class Refittable(Protocol):
 class HasReadOut(Protocol):
     def fitted_weights(self, topology: Topology) -> set[int]:
         """Those that its evaluator fits by itself, and that a search need not try."""
+
+
+class LeastSquares(NamedTuple):
+    residuals: Callable[[Topology, Floats], Floats]  # (vectors, weights) -> (vectors, any number)
+    cases: float  # about how many of them are independent
+    steps: int  # for one vector
+    differs: bool = False  # it is an easier problem than the task's own
+
+
+@runtime_checkable
+class HasResiduals(Protocol):
+    def least_squares(self, rng: np.random.Generator, *, easy: bool = False) -> LeastSquares:
+        """For one round of training. The generator may pick a part of too many examples."""
 
 
 @runtime_checkable

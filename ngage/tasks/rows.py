@@ -20,7 +20,7 @@ class HasRows(Protocol):
     outputs: int
     classes: bool
     targets: tuple[Column, ...]
-    fed_back: Mask  # whether an output's last target is an input
+    is_fed_back: Mask  # whether an output's last target is an input
 
     @property
     def is_series(self) -> bool: ...

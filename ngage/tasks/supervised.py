@@ -56,11 +56,15 @@ class Supervised(Task):
         labels = tuple(map(str, range(self.outputs)))
         self.targets = (Column("y", labels),) if classes else tuple(Column(f"y{n}") for n in labels)
         self.groups = np.arange(len(rows.targets))  # copies of a row share one
-        self.fed_back = np.zeros(self.outputs, bool)
+        self.is_fed_back = np.zeros(self.outputs, bool)
 
     @property
     def is_series(self) -> bool:
-        return bool(self.fed_back.any())
+        return bool(self.is_fed_back.any())
+
+    @property
+    def fed_back(self) -> int:
+        return int(self.is_fed_back.sum())
 
     def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         from ngage.tasks.supervised_kernel import loss_evaluator

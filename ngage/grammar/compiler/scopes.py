@@ -32,6 +32,8 @@ from ngage.network import Activation
 
 TASK_TYPES = {
     "task.inputs": Type.NUMBER,
+    "task.fed_back": Type.NUMBER,
+    "task.season": Type.NUMBER,
     "task.outputs": Type.NUMBER,
     "task.activation": Type.ACTIVATION,
 }

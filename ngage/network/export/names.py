@@ -16,8 +16,10 @@ class Names(NamedTuple):
         """From its table, its alphabet or its tokens, or else by number."""
         inputs, outputs = len(network.topology.inputs), len(network.topology.outputs)
         if table := TableEncoding.of(network.extras, network.topology):
-            previous = (c._replace(name=f"previous {c.name}") for c in table.previous)
-            names = _spread([*table.present, *previous])
+            names = _spread(
+                one._replace(name="previous " * (one in table.earlier) + one.name)
+                for one in table.columns
+            )
             if len(table.targets) == 1 and table.targets[0].categories:
                 return cls(names, list(table.targets[0].categories))
             return cls(

@@ -18,14 +18,22 @@ _TELLING = 0.02  # of a constant's error: a column that leaves less gives the ta
 def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
     encoding, parts = prepared.encoding, prepared.parts
     training, validation, held = np.split(parts.order, [parts.training, parts.validation])
-    inputs = [_named(column) for column in encoding.present]
-    inputs += [f"{target.name} one row earlier" for target in encoding.previous]
+    inputs = [_named(c) + " one row earlier" * (c in encoding.earlier) for c in encoding.columns]
     jobs = " and ".join(map(_job, encoding.targets))
     yield f"{jobs + ', from' if jobs else 'a map of'} {', '.join(inputs)}"
     time = " and ".join(f"'{column.name}'" for column in encoding.time or ())
     ordered = f", in order of time by {time}" if time else ", in the file's order"
     sizes = f"{len(training):,} for training, {len(validation):,} for validation"
     yield f"rows{ordered if encoding.sequence else ''}: {sizes}, {len(held):,} held out"
+    if job := encoding.series:
+        if job.group:
+            counts = (len(np.unique(each)) for each in np.split(parts.groups, parts[1:3]))
+            yield "recordings: {:,} for training, {:,} for validation, {:,} held out".format(*counts)
+        if job.late:
+            held_at = f"a forecast holds {listing(job.late, _SHOWN)} at the last value before it"
+            yield f"{held_at}; if a column's future is known, say so with --known"
+        if job.season > 1:
+            yield f"it repeats itself best after {job.season:,} rows, which is taken for its season"
     for target, answers in zip(encoding.targets, prepared.targets.T, strict=True):
         for place, label in enumerate(target.categories or ()):
             rows = sheet.rows[answers == place]

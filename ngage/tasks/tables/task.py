@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from ngage.data.answers import table_outputs
 from ngage.data.one_hot import OneHotRows, carried_forward, complete, one_hot
@@ -16,10 +17,10 @@ from ngage.data.selection import NAMING_OPTIONS, Wishes
 from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network
 from ngage.network.cells import folded
-from ngage.network.table_encoding import TableEncoding, spans
+from ngage.network.table_encoding import SeriesJob, TableEncoding, spans
 from ngage.tasks.assessment import Assessment, Predictions
 from ngage.tasks.baselines import Baselines
-from ngage.tasks.protocol import Task, TaskOptions
+from ngage.tasks.protocol import TABLE_OPTIONS, Task, TaskOptions
 from ngage.tasks.rows import Rows
 from ngage.tasks.som import SomTask
 from ngage.tasks.supervised import MOST_DENSE, Supervised
@@ -32,7 +33,7 @@ _MOST_PLOTTED = 1_000
 class _Table(Task):
     """Adds to an assessment what only the table knows."""
 
-    takes = ("target", "exclude", "keep", "job", "sequence")
+    takes = TABLE_OPTIONS
     prepared: Prepared
     assess_rows: Callable[[Network, int, str], Assessment]
     remarks: tuple[str, ...] = ()
@@ -110,6 +111,8 @@ def table_task(source: object, options: TaskOptions) -> Task:
     encoding = network and TableEncoding.of(network.extras, network.topology)
     if network and network.scaling and encoding:
         _check_same_job(encoding, wishes)
+        if wishes.horizon and encoding.series:  # it may be trained or tested for another
+            encoding = encoding._replace(series=structs.replace(encoding.series, horizon=wishes.horizon))
         sheet = read_sheet(source, encoding.header)
         prepared = prepare_again(sheet, encoding, network.scaling, options.seed, options.testing)
     elif options.testing:
@@ -117,7 +120,12 @@ def table_task(source: object, options: TaskOptions) -> Task:
     else:
         sheet = read_sheet(source, wishes.target)
         prepared = prepare_new(sheet, wishes, options.seed)
-    task = _task(sheet.source, prepared)
+    if prepared.encoding.series:
+        from ngage.tasks.series.table import SeriesTable
+
+        task: _Table | SeriesTable = SeriesTable(sheet, prepared, network if options.testing else None)
+    else:
+        task = _task(sheet.source, prepared)
     task.prepared = prepared
     task.extras = prepared.scaling.to_extras() | prepared.encoding.to_extras()
     if options.testing and network and isinstance(task, _SupervisedTable):
@@ -133,13 +141,15 @@ def table_task(source: object, options: TaskOptions) -> Task:
 
 def _wishes(options: TaskOptions) -> Wishes:
     given: dict[str, Any] = {}
-    for option in NAMING_OPTIONS:
+    for option in (*NAMING_OPTIONS, "known"):
         value = getattr(options, option)
         names = () if value is None else (value,) if isinstance(value, str) else value
         if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
             raise NgageError(f"{option} must be the name of a column, or a list, not {value!r:.60}")
         given[option] = tuple(names)
-    return Wishes(**given, job=options.job, sequence=options.sequence)
+    given |= {"horizon": options.horizon or 0, "simulate": options.simulate, "group": options.group}
+    sequence = any((options.sequence, options.horizon, options.simulate, options.group))
+    return Wishes(**given, job=options.job, sequence=sequence)
 
 
 def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
@@ -147,7 +157,12 @@ def _check_same_job(encoding: TableEncoding, wishes: Wishes) -> None:
     inputs = {folded(column.name) for column in encoding.present}
     names = " and ".join(f"'{target.name}'" for target in encoding.targets)
     jobs = {"classification" if target.categories else "regression" for target in encoding.targets}
+    series = encoding.series or SeriesJob()
     conflicts = {
+        "horizon": wishes.horizon and not series.horizon,
+        "known": set(map(folded, wishes.known)) - (inputs - set(map(folded, series.late))),
+        "simulate": wishes.simulate and not series.simulate,
+        "group": wishes.group and folded(wishes.group) != folded(series.group or ""),
         "target": wishes.target and set(map(folded, wishes.target)) != targets,
         "exclude": inputs.intersection(map(folded, wishes.exclude)),
         "keep": not inputs.issuperset(map(folded, wishes.keep)),
@@ -181,5 +196,5 @@ def _task(name: str, prepared: Prepared) -> _Table:
         sequence=encoding.sequence,
     )
     task.targets, task.groups = encoding.targets, parts.groups
-    task.fed_back = np.array([t in encoding.previous for t in task.targets for _ in range(t.width)])
+    task.is_fed_back = np.array([t in encoding.previous for t in task.targets for _ in range(t.width)])
     return task

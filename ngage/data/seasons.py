@@ -1,0 +1,27 @@
+"""The period at which a series repeats itself."""
+
+import numpy as np
+
+from ngage.data.one_hot import carried_forward
+from ngage.network import Floats, Integers
+
+LONGEST_SEASON = 1_000
+
+
+def season_of(values: Floats, recordings: Integers | None = None) -> int:
+    """The lag at which it differs least from itself, and less than beside it; 1 if none does."""
+    recent = np.nan_to_num(np.apply_along_axis(carried_forward, 0, values[-10 * LONGEST_SEASON :]))
+    owners = np.zeros(len(recent), int) if recordings is None else recordings[-len(recent) :]
+    longest = np.unique(owners, return_counts=True)[1].max()
+    lags = np.arange(1, min(LONGEST_SEASON, longest // 3) + 2)
+
+    def error(lag: int) -> float:
+        """A variance, so that a trend counts against no lag."""
+        changes = (recent[lag:] - recent[:-lag])[owners[lag:] == owners[:-lag]]
+        return float(changes.var(axis=0).sum()) if len(changes) else 0
+
+    errors = np.array([*map(error, lags)])
+    dips = np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:])) + 1
+    if not len(dips):
+        return 1
+    return int(lags[dips[errors[dips] <= 1.2 * errors[dips].min() + 1e-12][0]])  # not a multiple

@@ -1,0 +1,129 @@
+"""Levenberg and Marquardt's method, for a task whose loss is a sum of squares.
+
+Each SIMD lane takes one weight a little further, which gives a column of the Jacobian. Then each
+lane tries one damping.
+"""
+
+import math
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from ngage.engine.randomness import generator_from
+from ngage.engine.rollouts import LANES
+from ngage.engine.simd import Float32s
+from ngage.errors import NgageError
+from ngage.network import Floats, Mask, Topology
+from ngage.optimizers.algorithm import Algorithm, Arrays, Generations, Halt, Settings, State
+from ngage.optimizers.backprop import Backprop
+from ngage.optimizers.individual import Effort
+from ngage.optimizers.weights import initialise, kinds_of
+from ngage.tasks import Task
+from ngage.tasks.protocol import HasResiduals, LeastSquares
+
+MOST_WEIGHTS = 600  # the work of a step grows with their cube
+_NUDGE = 1e-7
+_DAMPINGS = np.geomspace(1e-10, 30, LANES)  # times the diagonal
+_PRECISION = 2.0  # of a Gaussian prior on each connection
+_LEAST_GAIN = 0.05  # nats over all the independent cases
+_EASY_STEPS = 4
+
+
+class Levenberg(Algorithm):
+    """A generation is one Jacobian and one step.
+
+    A new tree first tries some steps on the task's easy problem, whose minimum is seldom local.
+    """
+
+    scores_only = False
+
+    def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
+        vector = initialise(self.network, known, 1, 0, rng)[0].astype(np.float64)
+        return {"vector": np.nan_to_num(vector), "rounds": np.array(0)}
+
+    def ask(self, state: State) -> Float32s:
+        with np.errstate(over="ignore"):
+            return state.arrays["vector"][np.newaxis].astype(np.float32)
+
+    def fused(self, state: State, generations: int, halt: Halt) -> Generations:
+        task, rng = cast(HasResiduals, self.task), generator_from(state.stream)
+        problem, vector = task.least_squares(rng), state.arrays["vector"]
+        done = 0
+        if not state.arrays["rounds"] and (easy := task.least_squares(rng, easy=True)).differs:
+            eased, _, done = self._descend(easy, vector, min(_EASY_STEPS, generations - 1), halt)
+            both = np.array([vector, eased])
+            vector = both[self._errors(problem, both).argmin()]
+        vector, loss, steps = self._descend(problem, vector, generations - done, halt)
+        state.arrays["vector"], state.arrays["rounds"] = vector, state.arrays["rounds"] + 1
+        # With no step left to take, the rest of the round is over too.
+        effort = Effort(generations, done + steps, (done + steps) * problem.steps)
+        return Generations(self.ask(state)[0], -loss, effort)
+
+    def compile(self, state: State) -> None:
+        self.fused(state, 1, lambda: True)
+
+    @classmethod
+    def check(cls, task: Task, settings: Settings) -> None:
+        if not isinstance(task, HasResiduals):
+            raise NgageError("lm is for a series with --horizon, --simulate or --group")
+        if settings.population != 1:
+            raise NgageError("lm trains one weight vector; leave out --population")
+
+    @classmethod
+    def trainable(cls, topology: Topology) -> tuple[int, str | None]:
+        return Backprop.trainable(topology)
+
+    def _descend(
+        self, problem: LeastSquares, vector: Floats, most: int, halt: Halt
+    ) -> tuple[Floats, float, int]:
+        """Towards the most probable weights. Gives them, their error's log, and the steps taken."""
+        topology, free, precisions = self.network.topology, self._free, self._precisions
+        loss, done = math.inf, 0
+        while done < most and not (done and halt()):
+            done += 1
+            # Of very many weights, each step moves those of one part.
+            part = np.arange(len(free))[done % self._parts :: self._parts]
+            nudged = np.tile(vector, (1 + len(part), 1))
+            nudged[1 + np.arange(len(part)), free[part]] += _NUDGE
+            with np.errstate(all="ignore"):
+                residuals = problem.residuals(topology, nudged)
+                residuals[1:] -= residuals[0]
+                products = residuals @ residuals.T
+                error, prior = products[0, 0] + 1e-300, precisions[part]
+                scale = problem.cases / error
+                curvature = products[1:, 1:] * (scale / _NUDGE**2) + np.diag(prior)
+                slope = products[0, 1:] * (scale / _NUDGE) + prior * vector[free[part]]
+            if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
+                vector = np.where(kinds_of(topology).real, vector / 2, vector)
+                continue
+            units = np.sqrt(curvature.diagonal() + 1e-9 * curvature.diagonal().max(initial=0) + 1e-30)
+            values, axes = np.linalg.eigh(curvature / units / units[:, np.newaxis])
+            moves = (slope / units @ axes) / (values.clip(0) + _DAMPINGS[:, np.newaxis])
+            trials = np.tile(vector, (LANES, 1))
+            trials[:, free[part]] -= moves @ axes.T / units
+            errors = np.append(self._errors(problem, trials), error)
+            trials = np.vstack([trials, vector])
+            nats = (problem.cases * np.log(errors) + trials[:, free] ** 2 @ precisions) / 2
+            vector, loss = trials[best := nats.argmin()], math.log(errors[best] / residuals.shape[1])
+            if nats[-1] - nats[best] < _LEAST_GAIN:
+                break
+        return vector, loss, done
+
+    def _errors(self, problem: LeastSquares, vectors: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            errors = np.square(problem.residuals(self.network.topology, vectors)).sum(axis=1)
+        return np.nan_to_num(errors + 1e-300, nan=math.inf, posinf=math.inf)
+
+    @cached_property
+    def _free(self) -> np.ndarray:
+        return np.flatnonzero(kinds_of(self.network.topology).real)
+
+    @cached_property
+    def _parts(self) -> int:
+        return 1 + len(self._free) // MOST_WEIGHTS
+
+    @cached_property
+    def _precisions(self) -> Floats:
+        connecting = [weight for _, _, weight in self.network.topology.connections]
+        return np.where(np.isin(self._free, connecting), _PRECISION, 0.0)

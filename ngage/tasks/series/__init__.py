@@ -1,0 +1,1 @@
+"""Series: forecasts, simulations, and answers for whole recordings."""

@@ -1,0 +1,54 @@
+"""How far a forecast may be off, by the errors on rows that it did not learn from."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngage.errors import NgageError
+from ngage.network import Floats, Integers
+from ngage.tasks.series.growth import Growth
+
+COVERAGE = 0.9
+_KEY = "intervals"  # in the network's file
+_NORMAL_REACH = 1.645  # standard deviations
+
+
+class Intervals(NamedTuple):
+    reaches: Floats  # (steps, targets): either way, at a size of 1
+    growth: Growth
+
+    @classmethod
+    def of(cls, errors: Floats, steps: Integers, growth: Growth) -> Intervals | None:
+        """They never narrow with the steps, nor below what normal errors would need."""
+        sound = np.isfinite(errors).all(axis=1) & (abs(errors) < 1e150).all(axis=1)
+        if not sound.any():
+            return None
+        errors, steps = errors[sound], steps[sound]
+        squares = np.array([np.bincount(steps, each**2) for each in errors.T]).T
+        spreads = np.sqrt(np.maximum.accumulate(squares / np.bincount(steps).clip(1)[:, np.newaxis]))
+        factors = np.quantile(abs(errors) / spreads[steps].clip(1e-300), COVERAGE, axis=0)
+        return cls(spreads * factors.clip(_NORMAL_REACH), growth)
+
+    @classmethod
+    def stored(cls, extras: Mapping[str, Any], targets: int) -> Intervals | None:
+        if not (entry := extras.get(_KEY)):
+            return None
+        try:
+            powers = np.array(entry["powers"], float).reshape(targets)
+            reaches = np.array(entry["reaches"], float).reshape(len(entry["reaches"]) or 1, targets)
+            return cls(reaches, Growth(int(np.clip(entry["window"], 1, 10**6)), powers))
+        except (LookupError, TypeError, ValueError) as error:
+            raise NgageError(f'"{_KEY}" of the network is damaged: {error!s:.100}') from None
+
+    def to_extras(self) -> dict[str, Any]:
+        window, powers = self.growth
+        return {_KEY: {"window": window, "powers": powers.tolist(), "reaches": self.reaches.tolist()}}
+
+    def after(self, past: Floats, count: int) -> Floats:
+        """(count, targets). Past the steps that were measured, they widen as a random walk's do."""
+        padded = np.pad(past, ((0, 1), (0, 0)))
+        size = self.growth.sizes(padded, np.zeros(len(padded), int))[-1]
+        steps = np.arange(count)
+        measured = steps.clip(None, len(self.reaches) - 1)
+        return np.asarray(size * self.reaches[measured] * np.sqrt((steps + 1) / (measured + 1))[:, None])

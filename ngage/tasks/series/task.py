@@ -1,0 +1,182 @@
+"""A series as a task. A network is taught and judged on the very rollouts that it is wanted for."""
+
+import math
+from copy import copy
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
+
+from ngage.engine.rollouts import KNOWN, Rollouts, roll_out
+from ngage.network import Activation, Floats, Network, Topology
+from ngage.network.table_encoding import SeriesJob
+from ngage.tasks.assessment import Assessment
+from ngage.tasks.evaluator import Evaluation, Evaluator
+from ngage.tasks.protocol import LeastSquares, Task
+from ngage.tasks.series import linear
+from ngage.tasks.series.timeline import Timeline
+
+_FIT_STEPS, _FIT_ROWS = 6_000, 4_000  # in one round: that are predicted, and that they lie among
+_RECORDED_ROWS = 20_000  # likewise, where only the ends of recordings are predicted
+_SCORED = 20_000  # steps, and rows, of each part
+_REFIT = 4  # times as many
+_STRETCH = 400  # steps of one simulation, while it learns
+_PRICE = 2.0  # nats over all the independent cases, for each weight
+_CLASS_PRICE = 0.15
+_OVERLAP = 0.5  # errors over so many steps are as many fewer cases, to this power
+_EVENING = 0.5  # how far the errors of near steps are magnified to the size of those of far ones
+_OVERDRIVE, _PROBED, _BOUND = 1.5, 3_000, 30  # times the inputs, rows, and standard deviations
+_LEAST_ERROR = 1e-14
+
+
+class SeriesTask(Task):
+    """The first `training` rows teach the weights, and those up to `validation` judge them.
+
+    `sizes` has, for each row and output, how large the errors from that origin are apt to be.
+    """
+
+    activation = Activation.LINEAR
+
+    def __init__(
+        self,
+        name: str,
+        line: Timeline,
+        job: SeriesJob,
+        parts: tuple[int, int],
+        *,
+        classes: bool,
+        sizes: Floats | None = None,
+    ) -> None:
+        self.name, self.line, self.job, self.classes = name, line, job, classes
+        self.inputs, self.outputs = line.inputs.shape[1], line.targets.shape[1]
+        self.fed_back, self.season = int((line.sources >= 0).sum()), job.season
+        (self.training, self.validation), self._effort = parts, 1
+        self.length = _STRETCH if job.simulate else job.horizon or 1
+        self.sizes = np.ones(line.targets.shape) if sizes is None else sizes
+
+    def rollouts(self, first: int, last: int, most: int, *, exact: bool = False) -> Rollouts:
+        """Those by which a network is judged on some rows."""
+        if self.job.simulate:
+            return self.line.unbroken(first, last, exact=exact)
+        return self.line.rolling(first, last, self.length, most, exact=exact)
+
+    def least_squares(self, rng: np.random.Generator, *, easy: bool = False) -> LeastSquares:
+        rows = min(self.training, self._effort * (_RECORDED_ROWS if self.line.whole else _FIT_ROWS))
+        # Rows near either end must not be left out more often than others.
+        first = int(np.clip(rng.integers(-rows // 2, self.training - rows // 2), 0, self.training - rows))
+        if self.line.whole:
+            first, rows = self.line.firsts[first], self.line.ends[first + rows - 1] - self.line.firsts[first]
+        length, most = 1 if easy else self.length, self._effort * _FIT_STEPS
+        plan = self.line.rolling(first, first + rows, length, most, rng.random())
+        residuals = partial(self._residuals, plan, *self._truth(plan))
+        return LeastSquares(residuals, self._cases(plan), len(plan.rows), length != self.length)
+
+    def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
+        problem = self.least_squares(np.random.default_rng(0))
+
+        def evaluate(population: Any, stream: Any) -> Evaluation:
+            with np.errstate(all="ignore"):
+                errors = np.square(problem.residuals(topology, population)).mean(axis=1)
+                return Evaluation(-np.log(errors + _LEAST_ERROR) / 2, len(errors) * problem.steps)
+
+        return evaluate
+
+    def score(self, network: Network) -> float:
+        """About the log-likelihood of a new step, in nats. A model that can run away pays dearly."""
+        topology, weights = network.topology, network.weights[np.newaxis]
+        plans = self._scored
+        with np.errstate(all="ignore"):
+            losses = [self.loss(roll_out(topology, weights, plan)[0], plan) for plan in plans]
+            nats = np.mean(losses if self.classes else np.log(np.add(losses, _LEAST_ERROR)) / 2)
+            if self.job.simulate:
+                reach = np.abs(roll_out(topology, weights, self._overdriven)).max(initial=0)
+                nats += 10 * max(0, np.log(np.nan_to_num(reach, nan=1e300) / _BOUND))
+        price = (_CLASS_PRICE if self.classes else _PRICE) * len(topology.trainable)
+        return -float(nats + price / sum(map(self._cases, plans)))
+
+    def loss(self, outputs: Floats, plan: Rollouts) -> float:
+        """The mean cross-entropy, or the weighted mean of the squared errors."""
+        truth, weights = self._truth(plan)
+        if self.classes:
+            return float(-(log_softmax(outputs, axis=1) * truth).sum() / max(1, truth.sum()))
+        return float(np.square((outputs - truth) * weights).sum() / np.square(weights).sum())
+
+    def assess(self, network: Network, up_to: int | None = None) -> Assessment:
+        return Assessment(summary="no held-out score: the network has used every row")
+
+    def for_refit(self) -> Self | None:
+        if self.training == self.validation:
+            return None
+        fuller = copy(self)
+        fuller.training, fuller._effort = self.validation, _REFIT
+        return fuller
+
+    def decisions(self, outputs: Floats) -> NDArray[Any] | None:
+        return outputs.argmax(axis=1, keepdims=True) if self.classes else None
+
+    @cached_property
+    def baselines(self) -> linear.Models:
+        line, end = self.line, self.validation or len(self.line.firsts)
+        if not self.fed_back:
+            return linear.of_summaries(line, line.rolling(0, end, 1, _SCORED), classes=self.classes)
+        training = self.training if 0 < self.training < end else end - end // 4
+        plan = self.rollouts(training, min(end, training + _SCORED), _FIT_STEPS)
+
+        def error(model: linear.Linear) -> float:
+            with np.errstate(all="ignore"):
+                return float(np.nansum(np.square(model.outputs(plan) - line.targets[plan.rows])))
+
+        return linear.of_numbers(line, training, end, self.season, error)
+
+    @cached_property
+    def _scored(self) -> list[Rollouts]:
+        """Of the training rows, and of the validation rows."""
+        rows = math.inf if self.line.whole else _SCORED
+        middle, last = self.training, int(min(self.validation, self.training + rows))
+        parts = (int(max(0, middle - rows // 2 if rows < math.inf else 0)), middle), (middle, last)
+        plans = [self.rollouts(*part, _SCORED // 2) for part in parts]
+        return [plan for plan in plans if self._truth(plan)[1].any()]
+
+    @cached_property
+    def _by_step(self) -> Floats:
+        """The weight of each step's error. Near steps tell more, since their errors are smaller."""
+        if not 1 < self.length or self.job.simulate:
+            return np.ones((self.length, self.outputs))
+        plan = self.line.rolling(max(0, self.training - _SCORED), self.training, self.length, _SCORED)
+        errors = self.baselines["linear autoregression"].outputs(plan) - self.line.targets[plan.rows]
+        squares = np.nan_to_num(np.square(errors).clip(None, 1e6))
+        sums = np.array([np.bincount(plan.steps, each, self.length) for each in squares.T]).T
+        usual = np.maximum.accumulate(sums / np.bincount(plan.steps, None, self.length).clip(1)[:, None])
+        return np.asarray(((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2))
+
+    @cached_property
+    def _overdriven(self) -> Rollouts:
+        """Stronger inputs than it has learned from, and then their means."""
+        line, rows = self.line, min(_PROBED, self.line.ends[0], self.training)
+        driven = np.nan_to_num(line.inputs[:rows]) * np.where(line.sources == KNOWN, _OVERDRIVE, 1)
+        origin = np.minimum(line.origins[:1], rows - 1)
+        inputs = np.vstack([driven, np.zeros((_PROBED // 3, self.inputs))])
+        return Rollouts(inputs, line.sources, 0 * origin, origin, len(inputs) - origin)
+
+    def _truth(self, plan: Rollouts) -> tuple[Floats, Floats]:
+        """For each step and output: the target, and the weight of its error."""
+        truth, origins = self.line.targets[plan.rows], np.repeat(plan.origins, plan.lengths)
+        weights = self._by_step[plan.steps.clip(None, self.length - 1)] / self.sizes[origins]
+        return np.nan_to_num(truth), weights * ~np.isnan(truth)
+
+    def _cases(self, plan: Rollouts) -> float:
+        """About how many independent errors it has."""
+        rows = np.count_nonzero(~np.isnan(self.line.targets[np.unique(plan.rows), 0]))
+        overlap = min(self.length, plan.lengths.max(initial=1)) ** _OVERLAP
+        return float(max(1, min(rows, max(rows / overlap, len(np.unique(plan.starts))))))
+
+    def _residuals(
+        self, plan: Rollouts, truth: Floats, weights: Floats, topology: Topology, vectors: Floats
+    ) -> Floats:
+        outputs = roll_out(topology, vectors, plan)
+        outputs = softmax(outputs, axis=2) if self.classes else outputs
+        outputs -= truth
+        outputs *= weights
+        return outputs.reshape(len(vectors), -1)

@@ -1,0 +1,60 @@
+"""The rows of one or more series, and the rollouts that cover a stretch of them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ngage.engine.rollouts import Rollouts
+from ngage.network import Floats, Integers
+
+_LEAD_IN = 1_000  # rows before a stretch, from which a network starts if it need not be exact
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """All is standardised."""
+
+    inputs: Floats  # (rows, inputs)
+    targets: Floats  # (rows, outputs), with NaN where there is none
+    sources: Integers  # as for `Rollouts`
+    firsts: Integers  # for each row, the first of its recording
+    warm: int = 0  # rows at the start of each recording that are never predicted; half, at most
+    whole: bool = False  # only the last row of each is
+
+    @cached_property
+    def ends(self) -> Integers:
+        """For each row, the one after its recording's last."""
+        starts, lengths = np.unique(self.firsts, return_counts=True)
+        return np.repeat(starts + lengths, lengths)
+
+    @cached_property
+    def origins(self) -> Integers:
+        """The rows from which a prediction may start."""
+        rows, firsts, ends = np.arange(len(self.firsts)), self.firsts, self.ends
+        warm = np.minimum(self.warm, (ends - firsts) // 2)
+        return np.flatnonzero(rows == ends - 1 if self.whole else rows >= firsts + warm)
+
+    def rolling(
+        self, first: int, last: int, length: int, most: int, phase: float = 0, *, exact: bool = False
+    ) -> Rollouts:
+        """From evenly spaced origins among those rows, with about `most` steps in all."""
+        origins = self.origins[slice(*self.origins.searchsorted([first, last]))]
+        lengths = np.minimum(np.minimum(self.ends[origins], last) - origins, length)
+        if (steps := lengths.sum()) > most:
+            count = math.ceil(len(origins) * most / steps)
+            picks = ((np.arange(count) + phase) * len(origins) / count).astype(int)
+            origins, lengths = origins[picks], lengths[picks]
+        return self._rollouts(origins, lengths, 0 if exact or self.whole else first - _LEAD_IN)
+
+    def unbroken(self, first: int, last: int, *, exact: bool = False) -> Rollouts:
+        """One for each recording, from its first origin among those rows to their end."""
+        origins = self.origins[slice(*self.origins.searchsorted([first, last]))]
+        origins = origins[np.diff(self.firsts[origins], prepend=-1) > 0]
+        lengths = np.minimum(self.ends[origins], last) - origins
+        return self._rollouts(origins, lengths, 0 if exact else first - _LEAD_IN)
+
+    def _rollouts(self, origins: Integers, lengths: Integers, earliest: int) -> Rollouts:
+        starts = np.maximum(self.firsts[origins], earliest)
+        return Rollouts(self.inputs, self.sources, starts, origins, lengths)
