@@ -12,7 +12,7 @@ import numpy as np
 from ngage.errors import NgageError, as_path
 from ngage.grammar import Grammar, Sampler
 from ngage.grammar.compiler.files import bundled_names
-from ngage.limits import MAX_CONNECTIONS, MAX_NEURONS
+from ngage.limits import MAX_CONNECTIONS, MAX_HORIZON, MAX_NEURONS
 from ngage.network import Network, NetworkLike
 from ngage.option_kinds import check_whole
 from ngage.options import (
@@ -151,12 +151,14 @@ def assess(
     task: object = None,
     *,
     target: Names = None,
+    horizon: int | None = None,
     env_option: Mapping[str, Any] | None = None,
     up_to: int | None = None,
 ) -> Assessment:
     """How far a network generalises: what `ngage test` prints. The task is by default its own."""
     check_whole("up-to", up_to, 1)
-    task, options = task_for(network, task, target=target, env_option=env_option)
+    check_whole("horizon", horizon, 1, MAX_HORIZON)
+    task, options = task_for(network, task, target=target, horizon=horizon, env_option=env_option)
     network = Network.of(network)
     task = find_task(task, TaskOptions(network=network, testing=True, **options))
     check_takes(task, ["up_to"] if up_to else [])

@@ -26,7 +26,8 @@ from ngage.tasks.protocol import (
     Episodic,
     HasExamples,
     HasPrototypes,
-    HasReadOut, HasResiduals,
+    HasReadOut,
+    HasResiduals,
     Noise,
     for_refit,
 )

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypedDict, cast
 
 from ngage import option_kinds as kinds
 from ngage.errors import NgageError, flag, suggestion
-from ngage.limits import MAX_HORIZON, MAX_CONNECTIONS, MAX_NEURONS, MAX_NODES
+from ngage.limits import MAX_CONNECTIONS, MAX_HORIZON, MAX_NEURONS, MAX_NODES
 from ngage.option_kinds import (
     COLUMNS,
     FLAG,

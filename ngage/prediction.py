@@ -1,16 +1,21 @@
 """A network's answers for the rows of a file or an array, in the user's own units and labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ngage.data.answers import run_apart, table_outputs
 from ngage.data.one_hot import imputed
 from ngage.errors import NgageError
+from ngage.limits import MAX_HORIZON
 from ngage.network import Floats, Network, NetworkLike
 from ngage.network.table_encoding import TableEncoding, spans
+from ngage.option_kinds import check_whole
+
+if TYPE_CHECKING:
+    from ngage.data.sheet import Sheet
 
 _READERS = "ngage.predictors"  # entry points, each for networks whose file has a key of its name
 
@@ -22,18 +27,29 @@ class Prediction:
     names: tuple[str, ...]  # of what an entry holds
     notes: tuple[str, ...]  # what the user should know about how the file was read
 
+    # These have an entry for each of `outputs`, or none.
+    groups: list[str] = field(default_factory=list)  # its recording, unless it stands for a row
+    times: list[str] = field(default_factory=list)  # of a forecast
+    lower: list[Any] = field(default_factory=list)  # nine of ten truths should lie between these
+    upper: list[Any] = field(default_factory=list)
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {"outputs": self.outputs, "names": list(self.names), "notes": list(self.notes)}
+        more = {name: getattr(self, name) for name in ("groups", "times", "lower", "upper")}
+        found = {"outputs": self.outputs, "names": list(self.names), "notes": list(self.notes)}
+        return found | {name: each for name, each in more.items() if each}
 
 
-def predict(network: NetworkLike, file: object, *, probabilities: bool = False) -> Prediction:
+def predict(
+    network: NetworkLike, file: object, *, probabilities: bool = False, horizon: int | None = None
+) -> Prediction:
     """Run a network on each row of a table's file, a DataFrame or an array.
 
     In a table, a network that learned from one finds its columns by name. Any other takes one
     column of numbers for each input. An array has the inputs as `Network.run` takes them.
     With `probabilities`, a classifier gives a dict of them for each row, by class. A recogniser
     takes a file or a list of strings, and gives True or False for each.
+    With `horizon`, the answers are for so many steps after a series' last target.
     Raises `NgageError` for bad input.
     """
     network = Network.of(network)
@@ -41,12 +57,20 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
     targets = encoding.targets if encoding else ()
     if probabilities and not (len(targets) == 1 and targets[0].categories):
         raise NgageError("--probabilities is for a network that has learned one column of classes")
+    check_whole("horizon", horizon, 1, MAX_HORIZON)
+    if horizon and not (encoding and encoding.previous and encoding.previous == targets):
+        raise NgageError("--horizon is for a network that has learned to predict a series")
+    if horizon and isinstance(file, np.ndarray):
+        raise NgageError("a forecast is made from a file or a DataFrame, not from an array")
     offered = entry_points(group=_READERS) if not (encoding or isinstance(file, np.ndarray)) else ()
     for reader in (each for each in offered if each.name in network.extras):
         if answered := reader.load()(network, file):
             return cast(Prediction, answered)
-    run = _array_outputs if isinstance(file, np.ndarray) else _sheet_outputs
-    outputs, notes = run(network, encoding, file)
+    more: dict[str, Any] = {}
+    if isinstance(file, np.ndarray):
+        outputs, notes = _array_outputs(network, encoding, file)
+    else:
+        outputs, notes, more = _sheet_outputs(network, encoding, file, horizon)
     if probabilities:
         names = targets[0].categories or ()
         shares = np.exp(outputs - np.logaddexp.reduce(outputs, axis=1, keepdims=True)).tolist()
@@ -54,14 +78,16 @@ def predict(network: NetworkLike, file: object, *, probabilities: bool = False) 
     else:
         names, table = _answers(outputs, encoding)
         answers = (table if len(names) > 1 else table[:, 0]).tolist()
-    return Prediction(outputs=answers, names=names, notes=tuple(dict.fromkeys(notes)))
+    return Prediction(outputs=answers, names=names, notes=tuple(dict.fromkeys(notes)), **more)
 
 
 def _sheet_outputs(
-    network: Network, encoding: TableEncoding | None, source: object
-) -> tuple[Floats, list[str]]:
+    network: Network, encoding: TableEncoding | None, source: object, horizon: int | None
+) -> tuple[Floats, list[str], dict[str, Any]]:
+    """And what else a prediction holds."""
     # Here, so that arrays need no polars.
     from ngage.data.encoding import encode_new_rows, encode_unnamed
+    from ngage.data.groups import first_rows_of, group_names, recording_rows
     from ngage.data.preparation import arrange
     from ngage.data.reading import read_sheet
     from ngage.data.sheet import mention
@@ -69,17 +95,48 @@ def _sheet_outputs(
     sheet = read_sheet(source, encoding.header if encoding else ())
     if encoding:
         arrange(sheet, encoding)
-        outputs = table_outputs(network, encoding, encode_new_rows(sheet, encoding))
+        if horizon:
+            return _forecast(network, encoding, sheet, horizon)
+        values = encode_new_rows(sheet, encoding)
+        if encoding.series:
+            from ngage.tasks.series.answers import outputs_by_row
+
+            outputs = outputs_by_row(
+                network, encoding, values, first_rows_of(sheet, encoding.group)
+            )
+        else:
+            outputs = table_outputs(network, encoding, values)
     else:
         outputs = _run(network, None, encode_unnamed(sheet, len(network.topology.inputs)))
         if network.topology.has_delays and _rows_are_steps(network, None):
             sheet.notes.append("the rows are steps in time, from the network's initial state")
     if rows := _not_finite(outputs):
         raise sheet.error(f"the network's output overflows in {mention(sheet.rows[rows])}")
+    if encoding and encoding.series and encoding.series.whole:
+        ends = [each[-1] for each in recording_rows(sheet, encoding.group)]
+        return outputs[ends], sheet.notes, {"groups": group_names(sheet, encoding.group, ends)}
     if (np.diff(sheet.rows) < 0).any():
         outputs = outputs[np.argsort(sheet.rows)]
         sheet.notes.append("the answers are in the file's own order")
-    return outputs, sheet.notes
+    return outputs, sheet.notes, {}
+
+
+def _forecast(
+    network: Network, encoding: TableEncoding, sheet: Sheet, horizon: int
+) -> tuple[Floats, list[str], dict[str, Any]]:
+    from ngage.data.groups import group_names
+    from ngage.tasks.series.answers import forecast
+
+    outputs, reaches, times, origins = forecast(network, encoding, sheet, horizon)
+    if steps := _not_finite(outputs):
+        raise sheet.error(f"the forecast runs away at step {steps[0] % horizon + 1}")
+    more = {"times": times, "groups": group_names(sheet, encoding.group, origins.tolist())}
+    if reaches is not None:
+        for name, bound in ("lower", outputs - reaches), ("upper", outputs + reaches):
+            more[name] = (bound if bound.shape[1] > 1 else bound[:, 0]).tolist()
+    if encoding.series and horizon > (learned := encoding.series.horizon) > 0:
+        sheet.notes.append(f"it learned with --horizon {learned}; later intervals are a guess")
+    return outputs, sheet.notes, more
 
 
 def _array_outputs(

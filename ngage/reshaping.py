@@ -115,7 +115,13 @@ def _task_for(run: NetworkLike, original: Network, task: object, target: Names, 
     if task is None or not (table and is_table(task, replace(options, network=original))):
         return find_task(name, replace(options, network=original))
     targets = target or [column.name for column in table.targets]
-    anew = find_task(name, replace(options, target=targets, sequence=table.sequence))
+    asked: dict[str, Any] = {"target": targets, "sequence": table.sequence}
+    if job := table.series:
+        asked["known"] = [
+            one.name for one in table.present if job.horizon and one not in table.earlier
+        ]
+        asked |= {"horizon": job.horizon or None, "simulate": job.simulate, "group": job.group}
+    anew = find_task(name, replace(options, **asked))
     if anew.extras["table"]["header"] != original.extras["table"]["header"]:
         return anew
     return find_task(name, replace(options, network=original))

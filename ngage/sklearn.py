@@ -17,7 +17,7 @@ require("sklearn", "sklearn", "the estimators")
 
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -26,6 +26,8 @@ from ngage.data.answers import run_apart
 from ngage.grammar import Grammar
 from ngage.network import Floats
 from ngage.network.table_encoding import Column
+from ngage.tasks import Task
+from ngage.tasks.series.arrays import recordings_task
 from ngage.tasks.tables.arrays import FEWEST_ROWS, array_task
 
 __all__ = ["NgageClassifier", "NgageRegressor"]
@@ -34,7 +36,7 @@ __all__ = ["NgageClassifier", "NgageRegressor"]
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
-        grammar: Grammar | str | PathLike[str] = "modular",
+        grammar: Grammar | str | PathLike[str] | None = None,
         *,
         generations: int | None = 20,
         population: int | None = None,
@@ -49,8 +51,21 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
     def _validated(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> Any:
-        return validate_data(self, X, y, dtype=np.float64, ensure_min_samples=FEWEST_ROWS, **checks)
+        checks |= {"allow_nd": True}
+        given, y = validate_data(
+            self, X, y, dtype=np.float64, ensure_min_samples=FEWEST_ROWS, **checks
+        )
+        if given.ndim > 3 or not given.size:
+            shapes = "(rows, columns) or (recordings, steps, channels)"
+            raise ValueError(f"X must be {shapes}, not {given.shape}")
+        self.n_features_in_, self._recorded = given.shape[-1], given.ndim == 3
+        return given, y
 
     def _evolve(self, inputs: Floats, answers: Floats, targets: list[Column]) -> Self:
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -65,24 +80,35 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 f"options cannot hold '{taken[0]}': a fit is one run, set by the parameters "
                 "generations, population, n_jobs and random_state"
             )
-        task = array_task(
-            inputs, answers, targets, list(getattr(self, "feature_names_in_", ())), seed
-        )
-        self.result_ = evolve(self.grammar, task, **options, **(self.options or {}))
+        if self._recorded:
+            task: Task = recordings_task(inputs, answers, targets, seed)
+        else:
+            names = list(getattr(self, "feature_names_in_", ()))
+            task = array_task(inputs, answers, targets, names, seed)
+        grammar = self.grammar or ("series" if self._recorded else "modular")
+        self.result_ = evolve(grammar, task, **options, **(self.options or {}))
         self.network_ = self.result_.network
         return self
 
     def _outputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "network_")
-        return run_apart(self.network_, validate_data(self, X, dtype=np.float64, reset=False))
+        if not self._recorded:
+            return run_apart(self.network_, validate_data(self, X, dtype=np.float64, reset=False))
+        given, width = check_array(X, dtype=np.float64, allow_nd=True), self.n_features_in_
+        if given.shape[2:] != (width,) or not (steps := given.shape[1]):
+            raise ValueError(f"X must be (recordings, steps, {width}), as for fit: {given.shape}")
+        rows = given.reshape(-1, width)
+        outputs: Floats = self.network_.run(rows, resets=np.arange(0, len(rows), steps))
+        return outputs[steps - 1 :: steps]
 
 
 class NgageClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Evolves a network of `grammar` that tells classes apart.
 
-    `generations` and `population` are as for `ngage.evolve`, and `options` holds any others of
-    its options. After `fit`, `result_` is the run's result, and `network_` its network: it takes
-    rows as `fit` got them, and gives a logit for each of `classes_`.
+    `X` is (rows, columns), with `modular` by default; or (recordings, steps, channels), with
+    `series`. `generations` and `population` are as for `ngage.evolve`, and `options` holds any
+    others of its options. After `fit`, `result_` is the run's result, and `network_` its network:
+    it takes rows as `fit` got them, and gives a logit for each of `classes_`.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

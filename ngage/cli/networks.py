@@ -3,6 +3,7 @@
 import csv
 import functools
 import sys
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -14,7 +15,7 @@ from ngage.options import DataOptions
 from ngage.storage import to_json
 
 
-@p.taking(DataOptions, only=["target", "env_option"])
+@p.taking(DataOptions, only=["target", "horizon", "env_option"])
 def assess(
     network: p.NetworkArgument,
     task: p.OwnTask = None,
@@ -35,10 +36,13 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Print each class's probability.")
     ] = False,
+    horizon: Annotated[
+        int | None, Option(metavar="N", help="Forecast so many steps after the last target.")
+    ] = None,
     as_json: p.Json = False,
 ) -> None:
     """Print a network's answer for each row of a file, as CSV."""
-    prediction = ngage.predict(network, file, probabilities=probabilities)
+    prediction = ngage.predict(network, file, probabilities=probabilities, horizon=horizon)
     if as_json:
         print(to_json(prediction.to_dict()))
         return
@@ -52,9 +56,19 @@ def predict(
         outputs = [list(row.values()) for row in outputs]
     elif isinstance(outputs[0], list) and any(isinstance(cell, str) for cell in outputs[0]):
         outputs = [[cached(c) if isinstance(c, str) else c for c in row] for row in outputs]
+    names = [*prediction.names]
+    rows: Iterable[Any] = outputs if isinstance(outputs[0], list) else zip(outputs)
+    for side, bounds in ("lower", prediction.lower), ("upper", prediction.upper):
+        if bounds:
+            names += [f"{name} {side}" for name in prediction.names]
+            more = bounds if isinstance(bounds[0], list) else zip(bounds)
+            rows = [[*row, *cells] for row, cells in zip(rows, more, strict=True)]
+    for name, keys in ("time", prediction.times), ("group", [*map(cached, prediction.groups)]):
+        if keys:
+            names, rows = [name, *names], [[key, *row] for key, row in zip(keys, rows, strict=True)]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(inert, prediction.names))
-    writer.writerows(outputs if isinstance(outputs[0], list) else zip(outputs))
+    writer.writerow(map(inert, names))
+    writer.writerows(rows)
 
 
 @p.taking(DataOptions, only=["env_option"])

@@ -1,6 +1,5 @@
 """A network's outputs for the values of a table. `predict` and every held-out score use these."""
 
-from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -15,11 +14,8 @@ def run_apart(network: Network, inputs: Floats) -> Floats:
     return network.run(inputs, resets=np.arange(len(inputs)))
 
 
-def table_outputs(network: Network, encoding: TableEncoding, values: Floats, starts: Sequence[int] = (0,)) -> Floats:
-    """`values` has all of the encoding's columns. A sequence goes on from its own predictions.
-
-    `starts` has the first row of each recording.
-    """
+def table_outputs(network: Network, encoding: TableEncoding, values: Floats) -> Floats:
+    """`values` has all of the encoding's columns. A sequence goes on from its own predictions."""
     assert network.scaling
     rows = OneHotRows(values, encoding.columns, network.scaling.inputs)
     if not encoding.sequence:
@@ -27,17 +23,15 @@ def table_outputs(network: Network, encoding: TableEncoding, values: Floats, sta
         return np.concatenate([run_apart(network, part) for part in parts])
     inputs, first = rows.unscaled(slice(None)), len(encoding.present)
     lacking = np.isnan(values[:, first:])
-    lacking[[*starts]] = False  # no prediction comes before a first row
+    lacking[0] = False  # no prediction comes before the first row
     if not lacking.any():
-        return network.run(inputs, resets=starts)
+        return network.run(inputs)
     own = network.with_weights(network.weights)  # the caller's keeps its state
     outputs = np.empty((len(values), len(network.topology.outputs)))
-    firsts, sources = set(starts), dict(zip(encoding.targets, spans(encoding.targets), strict=True))
+    sources = dict(zip(encoding.targets, spans(encoding.targets), strict=True))
     places = list(zip(encoding.previous, spans(encoding.columns)[first:], strict=True))
     with np.errstate(all="ignore"):
         for step, row in enumerate(inputs.copy()):
-            if step in firsts:
-                own.reset()
             for target, place in compress(places, lacking[step]):
                 last = outputs[step - 1, sources[target]]
                 row[place] = np.arange(len(last)) == last.argmax() if target.categories else last

@@ -117,7 +117,7 @@ def _check_unique(order: _Order) -> None:
         pairs = pl.DataFrame({"time": order.moments, "series": other.text()})
         if (count := pairs["series"].n_unique()) < fewest and pairs.is_unique().all():
             name, fewest = other.name, count
-            cure = f"the column '{name}' tells {count} series apart, so give each its own file"
+            cure = f"the column '{name}' tells {count} series apart, so give --group '{name}'"
     raise cells.error(again, f"repeats the time of row {cells.sheet.rows[first]}; {cure}")
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from ngage.data.dates import read_dates
+from ngage.data.groups import first_rows_of
 from ngage.data.numbers import read_numbers
 from ngage.data.one_hot import carried_forward
-from ngage.data.groups import first_rows, group_codes
 from ngage.data.sheet import Sheet, factorised, mention
 from ngage.errors import counted
-from ngage.network import Floats
+from ngage.network import Floats, Integers
 from ngage.network.cells import as_quantity, check_unit, is_missing_number, label_key
 from ngage.network.table_encoding import Column, TableEncoding
 
@@ -60,7 +60,7 @@ def encode_targets(sheet: Sheet, targets: Sequence[Column]) -> Floats:
 def encode_inputs(sheet: Sheet, encoding: TableEncoding, read: Collection[Floats] = ()) -> Floats:
     """(rows, the columns that a row itself gives), which may be `read` already. Gaps are noted."""
     values = sheet.side_by_side(read or [encode(sheet, column) for column in encoding.present])
-    firsts = first_rows(group_codes(sheet, encoding.group))
+    firsts = first_rows_of(sheet, encoding.group)
     for column, each in zip(encoding.present, values.T, strict=True):
         if not (lacking := np.isnan(each)).any():
             continue
@@ -86,7 +86,7 @@ def encode_new_rows(sheet: Sheet, encoding: TableEncoding) -> Floats:
         if len(lacking := sheet.rows[:-1][np.isnan(each[:-1])]):
             lack = f"'{target.name}' has no value in {mention(lacking)}"
             sheet.notes.append(f"{lack}: went on from the prediction")
-    return with_previous(sheet, values, answers, encoding)
+    return with_previous(values, answers, encoding, first_rows_of(sheet, encoding.group))
 
 
 def encode_unnamed(sheet: Sheet, width: int) -> Floats:
@@ -103,7 +103,9 @@ def encode_unnamed(sheet: Sheet, width: int) -> Floats:
     return inputs
 
 
-def with_previous(sheet: Sheet, inputs: Floats, targets: Floats, encoding: TableEncoding) -> Floats:
+def with_previous(
+    inputs: Floats, targets: Floats, encoding: TableEncoding, firsts: Integers
+) -> Floats:
     """And then the targets of the row before that a sequence's network takes.
 
     A column that is not known in time is of the row before too.
@@ -114,5 +116,5 @@ def with_previous(sheet: Sheet, inputs: Floats, targets: Floats, encoding: Table
     values = np.hstack([inputs, taken])
     earlier = [column in encoding.earlier for column in encoding.columns]
     values[1:, earlier] = values[:-1, earlier]
-    values[np.ix_(np.unique(first_rows(group_codes(sheet, encoding.group))), earlier)] = np.nan
+    values[np.ix_(np.unique(firsts), earlier)] = np.nan
     return values

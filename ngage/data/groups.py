@@ -1,5 +1,7 @@
 """Which recording each row of a table belongs to."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ngage.data.sheet import Sheet, factorised
@@ -23,3 +25,17 @@ def first_rows(codes: Integers) -> Integers:
     return np.maximum.accumulate(np.arange(len(codes)) * opens)
 
 
+def first_rows_of(sheet: Sheet, group: str | None) -> Integers:
+    return first_rows(group_codes(sheet, group))
+
+
+def recording_rows(sheet: Sheet, group: str | None) -> list[range]:
+    """Those of each recording, in the order in which the file begins them."""
+    starts = np.unique(first_rows_of(sheet, group))
+    spans = [range(*span) for span in pairwise([*starts.tolist(), len(sheet.rows)])]
+    return [spans[at] for at in np.minimum.reduceat(sheet.rows, starts).argsort()]
+
+
+def group_names(sheet: Sheet, group: str | None, rows: list[int]) -> list[str]:
+    """Of those rows' recordings; none, if the file does not name them."""
+    return cells.text()[rows].to_list() if group and (cells := sheet.find(group)) else []

@@ -13,8 +13,8 @@ from ngage.data.chronology import order_series, order_table
 from ngage.data.columns import REGRESSION, read_target
 from ngage.data.copies import groups_of_copies
 from ngage.data.encoding import encode_inputs, encode_targets, with_previous
+from ngage.data.groups import first_rows, first_rows_of, group_codes
 from ngage.data.one_hot import complete, fit_scale, varies
-from ngage.data.groups import first_rows, group_codes
 from ngage.data.recordings import Recordings, one_each, order_recordings
 from ngage.data.seasons import season_of
 from ngage.data.selection import Selection, Wishes
@@ -99,14 +99,18 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
         encoding = encoding._replace(split=Split(context=splitting.context_for(hashes)))
         hashes = splitting.in_context(hashes, encoding.split.context)
     encoding = splitting.recorded(encoding, seed, hashes, held)
-    inputs = with_previous(sheet, values, answers, encoding)
+    inputs = with_previous(values, answers, encoding, first_rows_of(sheet, encoding.group))
     outputs = fit_scale(answers[training], targets, centre=False) if numeric else None
     scaling = Scaling(fit_scale(inputs[training], chosen), outputs)
     if encoding.series and encoding.previous and outputs:
-        for theirs, ours in zip(scaling.inputs, outputs, strict=True):  # an output is the next input
+        for theirs, ours in zip(
+            scaling.inputs, outputs, strict=True
+        ):  # an output is the next input
             theirs[-len(ours) :] = ours
         used = parts.order[: parts.validation]
-        season = season_of(outputs.standardise(answers[used]), parts.groups[: len(used)] if group else None)
+        season = season_of(
+            outputs.standardise(answers[used]), parts.groups[: len(used)] if group else None
+        )
         encoding = encoding._replace(series=structs.replace(encoding.series, season=season))
     return Prepared(encoding, scaling, inputs, answers, parts)
 
@@ -134,7 +138,7 @@ def prepare_again(
         encoding = splitting.recorded(encoding, seed, hashes, held)
         if not unseen.all():
             sheet.notes.append(f"rows that the network has used, never held out: {sum(~unseen):,}")
-    inputs = with_previous(sheet, values, answers, encoding)
+    inputs = with_previous(values, answers, encoding, first_rows_of(sheet, encoding.group))
     return Prepared(encoding, scaling, inputs, answers, splitter.part(seed, held), is_known)
 
 

@@ -1,7 +1,6 @@
 """Several series in one table: their order, and how they are parted."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from ngage.data.sheet import Cells
 from ngage.data.splitting import Parts, Steps, Strata
 from ngage.data.time_columns import find_times
 from ngage.network import Floats, Integers, Mask
-from ngage.network.cells import is_missing
 from ngage.network.table_encoding import Column
 
 FEWEST_PARTED = 4  # recordings, of which a whole one validates
@@ -23,8 +21,7 @@ def order_recordings(
 ) -> tuple[Column, ...]:
     """Sort their sheet by recording and then by time. The longest shows which column tells that."""
     sheet, codes = group.sheet, group_codes(group.sheet, group.name)
-    longest = replace(sheet, notes=[])
-    longest.keep(np.flatnonzero(codes == np.bincount(codes).argmax()))
+    longest = sheet.copy_of(np.flatnonzero(codes == np.bincount(codes).argmax()))
     time = order_series(*([Cells(longest, one.place) for one in each] for each in (columns, known)))
     moments = np.zeros(len(codes))
     if time:

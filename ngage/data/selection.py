@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngage.data.columns import CLASSIFICATION, JOBS, UselessError, categories, counts_rows, read_input
+from ngage.data.columns import (
+    CLASSIFICATION,
+    JOBS,
+    UselessError,
+    categories,
+    counts_rows,
+    read_input,
+)
 from ngage.data.encoding import codes_of
 from ngage.data.one_hot import varies
 from ngage.data.sheet import Cells, Sheet

@@ -1,7 +1,7 @@
 """Named columns of cells, with the place of each in the user's file."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,12 @@ class Sheet:
         if not self.has_header:
             hint = f"; with no header, they are 'column 1' to 'column {len(self.names)}'"
         raise self.error(f"there is no column '{name}' {purpose}{hint}")
+
+    def copy_of(self, rows: Integers) -> Sheet:
+        """With only those rows, and notes of its own."""
+        copy = replace(self, notes=[])
+        copy.keep(rows)
+        return copy
 
     def keep(self, rows: Integers) -> None:
         """Only these rows, in this order."""

@@ -10,8 +10,8 @@ from ngage.errors import NgageError, as_path
 from ngage.grammar import Family, Grammar
 from ngage.grammar.derivation.extraction import as_first_released
 from ngage.network import Activation, Network, NetworkLike
-from ngage.network.table_encoding import TableEncoding
 from ngage.network.simplification import simplified
+from ngage.network.table_encoding import TableEncoding
 
 
 class _Shape(NamedTuple):

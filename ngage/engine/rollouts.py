@@ -1,4 +1,4 @@
-"""Networks that follow a series up to an origin, and go on from their own outputs. All is float64."""
+"""Networks that follow a series up to an origin, and go on from their own outputs, in float64."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,7 @@ FARTHEST = 1e4  # that is fed back, so that a network which runs away still has 
 
 
 class Rollouts(NamedTuple):
-    """Of those that have one start, the origins rise. Only the last may be longer than `longest`."""
+    """Those that have one start are together, with rising origins."""
 
     inputs: Floats  # (rows, inputs); NaN where an input that is fed back has no value
     sources: Indices  # for each input: the output that feeds it, KNOWN or HELD

@@ -97,7 +97,9 @@ class Levenberg(Algorithm):
             if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
                 vector = np.where(kinds_of(topology).real, vector / 2, vector)
                 continue
-            units = np.sqrt(curvature.diagonal() + 1e-9 * curvature.diagonal().max(initial=0) + 1e-30)
+            units = np.sqrt(
+                curvature.diagonal() + 1e-9 * curvature.diagonal().max(initial=0) + 1e-30
+            )
             values, axes = np.linalg.eigh(curvature / units / units[:, np.newaxis])
             moves = (slope / units @ axes) / (values.clip(0) + _DAMPINGS[:, np.newaxis])
             trials = np.tile(vector, (LANES, 1))
@@ -105,7 +107,10 @@ class Levenberg(Algorithm):
             errors = np.append(self._errors(problem, trials), error)
             trials = np.vstack([trials, vector])
             nats = (problem.cases * np.log(errors) + trials[:, free] ** 2 @ precisions) / 2
-            vector, loss = trials[best := nats.argmin()], math.log(errors[best] / residuals.shape[1])
+            vector, loss = (
+                trials[best := nats.argmin()],
+                math.log(errors[best] / residuals.shape[1]),
+            )
             if nats[-1] - nats[best] < _LEAST_GAIN:
                 break
         return vector, loss, done
@@ -113,7 +118,7 @@ class Levenberg(Algorithm):
     def _errors(self, problem: LeastSquares, vectors: Floats) -> Floats:
         with np.errstate(all="ignore"):
             errors = np.square(problem.residuals(self.network.topology, vectors)).sum(axis=1)
-        return np.nan_to_num(errors + 1e-300, nan=math.inf, posinf=math.inf)
+        return np.where(np.isnan(errors), math.inf, errors + 1e-300)
 
     @cached_property
     def _free(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any, cast
 from ngage.errors import NgageError, as_path
 from ngage.network import Network
 from ngage.options import RunOptions, checked
-from ngage.report import charts, episode
+from ngage.report import charts, episode, forecasts
 from ngage.report.charts import fit
 from ngage.report.curves import draw_curves, has_curves
 from ngage.report.exhibits import Subject, exhibits_of
@@ -74,6 +74,8 @@ def _page(whole: StoredRun) -> str:
         parts["fits"] = [
             fit(name, found) for name, found in list(run.predictions.items())[:_MOST_FITS]
         ]
+    if result and run.forecasts:
+        parts["forecasts"] = forecasts.plot(run.forecasts)
     if result and run.episode and run.history:
         parts["episode"] = episode.plot(run.episode)
         parts["learning"] = charts.learning(history, others, result.assessment.baselines)

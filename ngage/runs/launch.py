@@ -14,11 +14,11 @@ from ngage.runs.folder import RunFolder, claim, reopen
 from ngage.runs.history import HISTORY
 from ngage.runs.manifest import MANIFEST
 from ngage.runs.plan import Plan
-from ngage.runs.result import EPISODE, FRONT, PREDICTIONS, Ending, Interrupted, Result
+from ngage.runs.result import EPISODE, FORECASTS, FRONT, PREDICTIONS, Ending, Interrupted, Result
 from ngage.runs.series import RUNS, Series, member_name, member_seed
 from ngage.runs.stored import StoredRun
 
-_PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS, PREDICTIONS, EPISODE)
+_PRODUCTS = (Network.FILE_NAME, HISTORY, FRONT, CHECKPOINT, RUNS, PREDICTIONS, EPISODE, FORECASTS)
 
 
 def launch(plan: Plan) -> Result | Series:

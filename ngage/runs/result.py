@@ -13,7 +13,7 @@ from ngage.optimizers.individual import sort_key
 from ngage.runs.history import History
 from ngage.tasks import Assessment
 
-FRONT, PREDICTIONS, EPISODE = "front", "held-out.json", "episode.json"
+FRONT, PREDICTIONS, EPISODE, FORECASTS = "front", "held-out.json", "episode.json", "forecasts.json"
 
 
 def front_file(size: int) -> str:

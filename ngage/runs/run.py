@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from ngage.defaults import defaults_for, properties_of
@@ -16,7 +17,16 @@ from ngage.runs.executors import Pool
 from ngage.runs.folder import RunFolder
 from ngage.runs.history import History, Record
 from ngage.runs.plan import Plan
-from ngage.runs.result import EPISODE, PREDICTIONS, Ending, Interrupted, Progress, Result, TradeOff
+from ngage.runs.result import (
+    EPISODE,
+    FORECASTS,
+    PREDICTIONS,
+    Ending,
+    Interrupted,
+    Progress,
+    Result,
+    TradeOff,
+)
 from ngage.runs.state import Best, RunState
 from ngage.search.front import non_dominated
 from ngage.storage import to_json
@@ -238,6 +248,8 @@ class Run:
         if folder:
             if found := assessment.predictions:
                 folder.write(PREDICTIONS, to_json({name: found[name].to_dict() for name in found}))
+            if assessment.forecasts:
+                folder.write(FORECASTS, to_json(asdict(assessment.forecasts)))
             if assessment.episode:
                 folder.write(EPISODE, to_json(assessment.episode.to_dict()))
             folder.record(result=result.to_dict())

@@ -21,8 +21,8 @@ from ngage.options import changed
 from ngage.runs.history import HISTORY, History
 from ngage.runs.invocation import repeating
 from ngage.runs.manifest import GRAMMAR, MANIFEST, Manifest, digest
-from ngage.runs.result import EPISODE, PREDICTIONS, Ending, Result, TradeOff, front_file
-from ngage.tasks.assessment import Assessment, Predictions, read_predictions
+from ngage.runs.result import EPISODE, FORECASTS, PREDICTIONS, Ending, Result, TradeOff, front_file
+from ngage.tasks.assessment import Assessment, Forecasts, Predictions, read_predictions
 from ngage.tasks.trajectory import Trajectory
 
 _MOST_BYTES = 100_000_000
@@ -115,6 +115,12 @@ class StoredRun:
         if not (path := self.path / PREDICTIONS).exists():
             return {}
         return read(path, read_predictions, "the held-out predictions", _MOST_BYTES)
+
+    @cached_property
+    def forecasts(self) -> Forecasts | None:
+        """Of a series' held-out rows."""
+        path = self.path / FORECASTS
+        return read(path, Forecasts.read, "the forecasts", _MOST_BYTES) if path.exists() else None
 
     @cached_property
     def episode(self) -> Trajectory | None:

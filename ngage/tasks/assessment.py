@@ -9,6 +9,7 @@ import numpy as np
 
 from ngage.errors import NgageError
 from ngage.network import Floats
+from ngage.network.fields import convert
 from ngage.tasks.trajectory import Trajectory
 
 _STANDARD_ERRORS = 2  # by which a lead must exceed zero to count
@@ -36,13 +37,18 @@ class Predictions(NamedTuple):
         return {"classes": self.classes, "table": self.table.tolist()}
 
 
-class Forecasts(NamedTuple):
+@dataclass(frozen=True)
+class Forecasts:
     """A stretch of one target's held-out rows. Each model starts again at each of `origins`."""
 
     target: str
     origins: list[int]
     curves: dict[str, list[float | None]]  # of the truth, the network and each baseline
     errors: dict[str, list[float | None]]  # of each model, by the steps ahead
+
+    @classmethod
+    def read(cls, content: Any) -> Forecasts:
+        return convert(content, cls, "the forecasts")
 
 
 def read_predictions(content: Any) -> dict[str, Predictions]:

@@ -73,7 +73,9 @@ class Baselines(NamedTuple):
 
 def _past(task: HasRows) -> Floats:
     """The targets that later rows may use, each gap filled with the last that is known."""
-    return np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.is_fed_back
+    return (
+        np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.is_fed_back
+    )
 
 
 def _start(task: HasRows, rows: Integers) -> Floats | float:

@@ -16,13 +16,17 @@ _WIDTH = 100
 
 
 def render(network: Network) -> bytes:
-    plan = Plan.of(network)
+    plan, table = Plan.of(network), TableEncoding.of(network.extras, network.topology)
+    late = (
+        [one in table.earlier for one in table.present for _ in range(one.width)] if table else []
+    )
     return filled(
         "standalone.py.jinja",
         {"literal": repr, "numbers": _numbers},
         topology=network.topology,
         scaling=network.scaling,
-        table=TableEncoding.of(network.extras, network.topology),
+        table=table,
+        late=np.flatnonzero(late).tolist(),
         rows_apart=plan.remembered and network.extras.get("sequence") is False,
         names=Names.of(network),
         plan=plan,

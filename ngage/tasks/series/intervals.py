@@ -26,7 +26,9 @@ class Intervals(NamedTuple):
             return None
         errors, steps = errors[sound], steps[sound]
         squares = np.array([np.bincount(steps, each**2) for each in errors.T]).T
-        spreads = np.sqrt(np.maximum.accumulate(squares / np.bincount(steps).clip(1)[:, np.newaxis]))
+        spreads = np.sqrt(
+            np.maximum.accumulate(squares / np.bincount(steps).clip(1)[:, np.newaxis])
+        )
         factors = np.quantile(abs(errors) / spreads[steps].clip(1e-300), COVERAGE, axis=0)
         return cls(spreads * factors.clip(_NORMAL_REACH), growth)
 
@@ -43,7 +45,9 @@ class Intervals(NamedTuple):
 
     def to_extras(self) -> dict[str, Any]:
         window, powers = self.growth
-        return {_KEY: {"window": window, "powers": powers.tolist(), "reaches": self.reaches.tolist()}}
+        return {
+            _KEY: {"window": window, "powers": powers.tolist(), "reaches": self.reaches.tolist()}
+        }
 
     def after(self, past: Floats, count: int) -> Floats:
         """(count, targets). Past the steps that were measured, they widen as a random walk's do."""
@@ -51,4 +55,6 @@ class Intervals(NamedTuple):
         size = self.growth.sizes(padded, np.zeros(len(padded), int))[-1]
         steps = np.arange(count)
         measured = steps.clip(None, len(self.reaches) - 1)
-        return np.asarray(size * self.reaches[measured] * np.sqrt((steps + 1) / (measured + 1))[:, None])
+        return np.asarray(
+            size * self.reaches[measured] * np.sqrt((steps + 1) / (measured + 1))[:, None]
+        )

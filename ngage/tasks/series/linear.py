@@ -77,7 +77,9 @@ def of_summaries(line: Timeline, plan: Rollouts, *, classes: bool) -> Models:
 
 
 def to_extras(models: Models) -> dict[str, Any]:
-    entries = {name: one._asdict() | {"weights": one.weights.tolist()} for name, one in models.items()}
+    entries = {
+        name: one._asdict() | {"weights": one.weights.tolist()} for name, one in models.items()
+    }
     return {KEY: entries}
 
 

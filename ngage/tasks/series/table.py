@@ -2,19 +2,17 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ngage.data.groups import first_rows, group_codes
-from ngage.data.one_hot import OneHotRows, complete, one_hot
+from ngage.data.one_hot import complete, one_hot
 from ngage.data.preparation import Prepared
 from ngage.data.sheet import Sheet
-from ngage.engine.rollouts import HELD, KNOWN, Rollouts, roll_out
+from ngage.engine.rollouts import Rollouts, roll_out
 from ngage.errors import counted
 from ngage.network import Floats, Network
 from ngage.network.scaling import Scale
-from ngage.network.table_encoding import TableEncoding
 from ngage.tasks.assessment import Assessment, Forecasts, Predictions
 from ngage.tasks.protocol import TABLE_OPTIONS
 from ngage.tasks.row_scores import assess_outputs
@@ -22,7 +20,7 @@ from ngage.tasks.series import linear
 from ngage.tasks.series.growth import Growth
 from ngage.tasks.series.intervals import Intervals
 from ngage.tasks.series.task import SeriesTask
-from ngage.tasks.series.timeline import Timeline
+from ngage.tasks.series.timeline import Timeline, sources_of, standardised
 
 _WARM_UP = 32  # rows, or a twentieth of a short series; and then at least a season and two
 _MOST_TESTED, _MOST_FOR_INTERVALS = 1_000_000, 20_000  # steps
@@ -37,13 +35,11 @@ class SeriesTable(SeriesTask):
 
     def __init__(self, sheet: Sheet, prepared: Prepared, tested: Network | None) -> None:
         encoding, scaling, parts = prepared.encoding, prepared.scaling, prepared.parts
-        assert (job := encoding.series) is not None
+        job = encoding.series
+        assert job
         self.prepared, answers = prepared, prepared.targets[parts.order]
         firsts = first_rows(group_codes(sheet, encoding.group)[parts.order])
-        sources = _sources(encoding)
-        values = prepared.inputs[parts.order]
-        inputs = OneHotRows(values, encoding.columns, scaling.inputs)[:]
-        inputs[:, sources >= 0] = np.where(np.isnan(values[:, len(encoding.present) :]), np.nan, inputs[:, sources >= 0])
+        inputs = standardised(encoding, scaling, prepared.inputs[parts.order])
         targets = one_hot(answers, encoding.targets)
         self._scale = scaling.outputs or Scale.identity(targets.shape[1])
         targets = self._scale.standardise(targets)
@@ -54,7 +50,7 @@ class SeriesTable(SeriesTask):
         usual = np.median(np.unique(firsts, return_counts=True)[1])
         warm = max(job.season + 2, min(_WARM_UP, int(usual) // 20)) * bool(encoding.previous)
         warm = min(warm, _WARM_UP) if job.simulate else min(warm, (parts.training or warm * 2) // 2)
-        line = Timeline(np.ascontiguousarray(inputs), targets, sources, firsts, warm, job.whole)
+        line = Timeline(inputs, targets, sources_of(encoding), firsts, warm, job.whole)
         classes = bool(encoding.targets[0].categories)
         super().__init__(sheet.source, line, job, parts[1:3], classes=classes)
         if job.horizon and parts.validation:
@@ -82,7 +78,10 @@ class SeriesTable(SeriesTask):
 
     def own_inputs(self, network: Network, most: int) -> Floats:
         mean, spread = self.prepared.scaling.inputs
-        return np.nan_to_num(self.line.inputs[np.newaxis, : min(most, self.line.ends[0])]) * spread + mean
+        return (
+            np.nan_to_num(self.line.inputs[np.newaxis, : min(most, self.line.ends[0])]) * spread
+            + mean
+        )
 
     def assess(self, network: Network, up_to: int | None = None) -> Assessment:
         line, used, rows = self.line, self.validation, len(self.line.firsts)
@@ -90,7 +89,9 @@ class SeriesTable(SeriesTask):
         plan = self.rollouts(first, rows, _MOST_TESTED, exact=True)
         known = complete(truth := line.targets[plan.rows])
         if not known.any():
-            return Assessment(summary=f"no score, as no {called} row after the warm-up has a target")
+            return Assessment(
+                summary=f"no score, as no {called} row after the warm-up has a target"
+            )
         outputs = {"network": self._outputs(network, plan)}
         outputs |= {name: model.outputs(plan) for name, model in self.baselines.items()}
         own, *others = (each[known] for each in outputs.values())
@@ -116,7 +117,7 @@ class SeriesTable(SeriesTask):
         return replace(found, summary="\n".join(lines))
 
     def _outputs(self, network: Network, plan: Rollouts) -> Floats:
-        return roll_out(network.topology, network.weights[np.newaxis], plan)[0]
+        return np.asarray(roll_out(network.topology, network.weights[np.newaxis], plan)[0])
 
     def _method(self, plan: Rollouts) -> list[str]:
         origins = counted(len(plan.origins), "origin")
@@ -127,7 +128,9 @@ class SeriesTable(SeriesTask):
             return [f"forecasts of up to {counted(self.job.horizon, 'step')}, from {origins}"]
         return ["one step ahead, from the true previous values"] * bool(self.fed_back)
 
-    def _with_errors(self, found: Assessment, outputs: dict[str, Floats], plan: Rollouts) -> Assessment:
+    def _with_errors(
+        self, found: Assessment, outputs: dict[str, Floats], plan: Rollouts
+    ) -> Assessment:
         names, (mean, spread) = [one.name for one in self.prepared.encoding.targets], self._scale
         truth = self.line.targets[plan.rows]
         with np.errstate(all="ignore"):
@@ -140,13 +143,15 @@ class SeriesTable(SeriesTask):
             for at, target in enumerate(names)
         ]
         summary = "\n".join([found.summary, *lines])
-        found = replace(found, summary=summary, rmse=dict(zip(names, rmse[own].tolist(), strict=True)))
+        found = replace(
+            found, summary=summary, rmse=dict(zip(names, rmse[own].tolist(), strict=True))
+        )
         if not self.fed_back:
             return found
         # For the picture: forecasts that follow one another, in the first recording.
         origins, steps = np.repeat(plan.origins, plan.lengths), plan.steps
         picked: list[int] = []
-        for origin, length in zip(plan.origins[plan.starts == plan.starts[0]], plan.lengths, strict=False):
+        for origin in plan.origins[plan.starts == plan.starts[0]]:
             picked += [origin] * bool(not picked or origin >= picked[-1] + self.length)
         most = _MOST_PLOTTED if self.length == 1 else _FORECASTS_PLOTTED
         shown = np.flatnonzero(np.isin(origins, picked[:most]))[: max(_MOST_PLOTTED, self.length)]
@@ -156,7 +161,10 @@ class SeriesTable(SeriesTask):
         forecasts = Forecasts(
             names[0],
             np.flatnonzero(steps[shown] == 0).tolist() if self.length > 1 else [0],
-            {name: (each[shown, 0] * spread[0] + mean[0]).tolist() for name, each in curves.items()},
+            {
+                name: (each[shown, 0] * spread[0] + mean[0]).tolist()
+                for name, each in curves.items()
+            },
             {name: np.sqrt(each).tolist() for name, each in ahead.items() if self.job.horizon > 1},
         )
         return replace(found, forecasts=forecasts)
@@ -169,9 +177,3 @@ class SeriesTable(SeriesTask):
         pairs = np.array([truth, outputs])[:, :: math.ceil(len(truth) / _MOST_PLOTTED)]
         pairs = pairs * self._scale.spread + self._scale.mean
         return {one.name: Predictions((), each) for one, each in zip(targets, pairs.T, strict=True)}
-
-
-def _sources(encoding: TableEncoding) -> Any:
-    kinds = [HELD if one in encoding.earlier else KNOWN for one in encoding.present]
-    widths = [one.width for one in encoding.present]
-    return np.append(np.repeat(kinds, widths), np.arange(len(encoding.previous))).astype(np.int64)

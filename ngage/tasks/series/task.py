@@ -65,9 +65,14 @@ class SeriesTask(Task):
     def least_squares(self, rng: np.random.Generator, *, easy: bool = False) -> LeastSquares:
         rows = min(self.training, self._effort * (_RECORDED_ROWS if self.line.whole else _FIT_ROWS))
         # Rows near either end must not be left out more often than others.
-        first = int(np.clip(rng.integers(-rows // 2, self.training - rows // 2), 0, self.training - rows))
+        first = int(
+            np.clip(rng.integers(-rows // 2, self.training - rows // 2), 0, self.training - rows)
+        )
         if self.line.whole:
-            first, rows = self.line.firsts[first], self.line.ends[first + rows - 1] - self.line.firsts[first]
+            first, rows = (
+                self.line.firsts[first],
+                self.line.ends[first + rows - 1] - self.line.firsts[first],
+            )
         length, most = 1 if easy else self.length, self._effort * _FIT_STEPS
         plan = self.line.rolling(first, first + rows, length, most, rng.random())
         residuals = partial(self._residuals, plan, *self._truth(plan))
@@ -84,7 +89,7 @@ class SeriesTask(Task):
         return evaluate
 
     def score(self, network: Network) -> float:
-        """About the log-likelihood of a new step, in nats. A model that can run away pays dearly."""
+        """About the log-likelihood of a new step, in nats, less a fine if it can run away."""
         topology, weights = network.topology, network.weights[np.newaxis]
         plans = self._scored
         with np.errstate(all="ignore"):
@@ -142,14 +147,22 @@ class SeriesTask(Task):
     @cached_property
     def _by_step(self) -> Floats:
         """The weight of each step's error. Near steps tell more, since their errors are smaller."""
-        if not 1 < self.length or self.job.simulate:
+        if not self.length > 1 or self.job.simulate:
             return np.ones((self.length, self.outputs))
-        plan = self.line.rolling(max(0, self.training - _SCORED), self.training, self.length, _SCORED)
-        errors = self.baselines["linear autoregression"].outputs(plan) - self.line.targets[plan.rows]
+        plan = self.line.rolling(
+            max(0, self.training - _SCORED), self.training, self.length, _SCORED
+        )
+        errors = (
+            self.baselines["linear autoregression"].outputs(plan) - self.line.targets[plan.rows]
+        )
         squares = np.nan_to_num(np.square(errors).clip(None, 1e6))
         sums = np.array([np.bincount(plan.steps, each, self.length) for each in squares.T]).T
-        usual = np.maximum.accumulate(sums / np.bincount(plan.steps, None, self.length).clip(1)[:, None])
-        return np.asarray(((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2))
+        usual = np.maximum.accumulate(
+            sums / np.bincount(plan.steps, None, self.length).clip(1)[:, None]
+        )
+        return np.asarray(
+            ((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2)
+        )
 
     @cached_property
     def _overdriven(self) -> Rollouts:
@@ -169,7 +182,7 @@ class SeriesTask(Task):
     def _cases(self, plan: Rollouts) -> float:
         """About how many independent errors it has."""
         rows = np.count_nonzero(~np.isnan(self.line.targets[np.unique(plan.rows), 0]))
-        overlap = min(self.length, plan.lengths.max(initial=1)) ** _OVERLAP
+        overlap = min(self.length, int(plan.lengths.max(initial=1))) ** _OVERLAP
         return float(max(1, min(rows, max(rows / overlap, len(np.unique(plan.starts))))))
 
     def _residuals(

@@ -6,8 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ngage.engine.rollouts import Rollouts
+from ngage.data.one_hot import OneHotRows
+from ngage.engine.rollouts import HELD, KNOWN, Rollouts
 from ngage.network import Floats, Integers
+from ngage.network.scaling import Scaling
+from ngage.network.table_encoding import TableEncoding
 
 _LEAD_IN = 1_000  # rows before a stretch, from which a network starts if it need not be exact
 
@@ -37,7 +40,14 @@ class Timeline:
         return np.flatnonzero(rows == ends - 1 if self.whole else rows >= firsts + warm)
 
     def rolling(
-        self, first: int, last: int, length: int, most: int, phase: float = 0, *, exact: bool = False
+        self,
+        first: int,
+        last: int,
+        length: int,
+        most: int,
+        phase: float = 0,
+        *,
+        exact: bool = False,
     ) -> Rollouts:
         """From evenly spaced origins among those rows, with about `most` steps in all."""
         origins = self.origins[slice(*self.origins.searchsorted([first, last]))]
@@ -58,3 +68,18 @@ class Timeline:
     def _rollouts(self, origins: Integers, lengths: Integers, earliest: int) -> Rollouts:
         starts = np.maximum(self.firsts[origins], earliest)
         return Rollouts(self.inputs, self.sources, starts, origins, lengths)
+
+
+def sources_of(encoding: TableEncoding) -> Integers:
+    """As for `Rollouts`."""
+    kinds = [HELD if one in encoding.earlier else KNOWN for one in encoding.present]
+    widths = [one.width for one in encoding.present]
+    return np.append(np.repeat(kinds, widths), np.arange(len(encoding.previous))).astype(np.int64)
+
+
+def standardised(encoding: TableEncoding, scaling: Scaling, values: Floats) -> Floats:
+    """A table's values as the inputs of `Rollouts`."""
+    inputs = np.ascontiguousarray(OneHotRows(values, encoding.columns, scaling.inputs)[:], float)
+    gaps = np.isnan(values[:, len(encoding.present) :])
+    inputs[:, inputs.shape[1] - gaps.shape[1] :][gaps] = np.nan
+    return inputs

@@ -28,7 +28,9 @@ def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
     if job := encoding.series:
         if job.group:
             counts = (len(np.unique(each)) for each in np.split(parts.groups, parts[1:3]))
-            yield "recordings: {:,} for training, {:,} for validation, {:,} held out".format(*counts)
+            yield "recordings: {:,} for training, {:,} for validation, {:,} held out".format(
+                *counts
+            )
         if job.late:
             held_at = f"a forecast holds {listing(job.late, _SHOWN)} at the last value before it"
             yield f"{held_at}; if a column's future is known, say so with --known"

@@ -112,7 +112,9 @@ def table_task(source: object, options: TaskOptions) -> Task:
     if network and network.scaling and encoding:
         _check_same_job(encoding, wishes)
         if wishes.horizon and encoding.series:  # it may be trained or tested for another
-            encoding = encoding._replace(series=structs.replace(encoding.series, horizon=wishes.horizon))
+            encoding = encoding._replace(
+                series=structs.replace(encoding.series, horizon=wishes.horizon)
+            )
         sheet = read_sheet(source, encoding.header)
         prepared = prepare_again(sheet, encoding, network.scaling, options.seed, options.testing)
     elif options.testing:
@@ -123,7 +125,9 @@ def table_task(source: object, options: TaskOptions) -> Task:
     if prepared.encoding.series:
         from ngage.tasks.series.table import SeriesTable
 
-        task: _Table | SeriesTable = SeriesTable(sheet, prepared, network if options.testing else None)
+        task: _Table | SeriesTable = SeriesTable(
+            sheet, prepared, network if options.testing else None
+        )
     else:
         task = _task(sheet.source, prepared)
     task.prepared = prepared
@@ -196,5 +200,7 @@ def _task(name: str, prepared: Prepared) -> _Table:
         sequence=encoding.sequence,
     )
     task.targets, task.groups = encoding.targets, parts.groups
-    task.is_fed_back = np.array([t in encoding.previous for t in task.targets for _ in range(t.width)])
+    task.is_fed_back = np.array(
+        [t in encoding.previous for t in task.targets for _ in range(t.width)]
+    )
     return task
