@@ -111,7 +111,8 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
         season = season_of(
             outputs.standardise(answers[used]), parts.groups[: len(used)] if group else None
         )
-        encoding = encoding._replace(series=structs.replace(encoding.series, season=season))
+        if not wishes.simulate:  # where any rhythm is that of the inputs
+            encoding = encoding._replace(series=structs.replace(encoding.series, season=season))
     return Prepared(encoding, scaling, inputs, answers, parts)
 
 

@@ -12,7 +12,7 @@ def season_of(values: Floats, recordings: Integers | None = None) -> int:
     """The lag at which it differs least from itself, and less than beside it; 1 if none does."""
     recent = np.nan_to_num(np.apply_along_axis(carried_forward, 0, values[-10 * LONGEST_SEASON :]))
     owners = np.zeros(len(recent), int) if recordings is None else recordings[-len(recent) :]
-    longest = np.unique(owners, return_counts=True)[1].max()
+    longest = int(np.unique(owners, return_counts=True)[1].max())
     lags = np.arange(1, min(LONGEST_SEASON, longest // 3) + 2)
 
     def error(lag: int) -> float:
@@ -20,7 +20,7 @@ def season_of(values: Floats, recordings: Integers | None = None) -> int:
         changes = (recent[lag:] - recent[:-lag])[owners[lag:] == owners[:-lag]]
         return float(changes.var(axis=0).sum()) if len(changes) else 0
 
-    errors = np.array([*map(error, lags)])
+    errors = np.array([*map(error, lags.tolist())])
     dips = np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:])) + 1
     if not len(dips):
         return 1

@@ -17,6 +17,7 @@ from ngage.errors import NgageError
 from ngage.network import Floats, Mask, Topology
 from ngage.optimizers.algorithm import Algorithm, Arrays, Generations, Halt, Settings, State
 from ngage.optimizers.backprop import Backprop
+from ngage.optimizers.blas import serial_blas
 from ngage.optimizers.individual import Effort
 from ngage.optimizers.weights import initialise, kinds_of
 from ngage.tasks import Task
@@ -26,7 +27,7 @@ MOST_WEIGHTS = 600  # the work of a step grows with their cube
 _NUDGE = 1e-7
 _DAMPINGS = np.geomspace(1e-10, 30, LANES)  # times the diagonal
 _PRECISION = 2.0  # of a Gaussian prior on each connection
-_LEAST_GAIN = 0.05  # nats over all the independent cases
+_LEAST_GAIN = 0.02  # nats over all the independent cases
 _EASY_STEPS = 4
 
 
@@ -46,6 +47,7 @@ class Levenberg(Algorithm):
         with np.errstate(over="ignore"):
             return state.arrays["vector"][np.newaxis].astype(np.float32)
 
+    @serial_blas()
     def fused(self, state: State, generations: int, halt: Halt) -> Generations:
         task, rng = cast(HasResiduals, self.task), generator_from(state.stream)
         problem, vector = task.least_squares(rng), state.arrays["vector"]
@@ -78,47 +80,55 @@ class Levenberg(Algorithm):
         self, problem: LeastSquares, vector: Floats, most: int, halt: Halt
     ) -> tuple[Floats, float, int]:
         """Towards the most probable weights. Gives them, their error's log, and the steps taken."""
-        topology, free, precisions = self.network.topology, self._free, self._precisions
         loss, done = math.inf, 0
         while done < most and not (done and halt()):
             done += 1
             # Of very many weights, each step moves those of one part.
-            part = np.arange(len(free))[done % self._parts :: self._parts]
-            nudged = np.tile(vector, (1 + len(part), 1))
-            nudged[1 + np.arange(len(part)), free[part]] += _NUDGE
+            part = slice(done % self._parts, None, self._parts)
             with np.errstate(all="ignore"):
-                residuals = problem.residuals(topology, nudged)
-                residuals[1:] -= residuals[0]
-                products = residuals @ residuals.T
-                error, prior = products[0, 0] + 1e-300, precisions[part]
-                scale = problem.cases / error
-                curvature = products[1:, 1:] * (scale / _NUDGE**2) + np.diag(prior)
-                slope = products[0, 1:] * (scale / _NUDGE) + prior * vector[free[part]]
-            if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
-                vector = np.where(kinds_of(topology).real, vector / 2, vector)
+                trials, errors = self._trials(problem, vector, part)
+                prior = trials[:, self._free] ** 2 @ self._precisions
+                nats = np.nan_to_num(problem.cases * np.log(errors) + prior, nan=1e300) / 2
+            if len(trials) == 1:  # it runs away
+                vector = np.where(kinds_of(self.network.topology).real, vector / 2, vector)
                 continue
-            units = np.sqrt(
-                curvature.diagonal() + 1e-9 * curvature.diagonal().max(initial=0) + 1e-30
-            )
-            values, axes = np.linalg.eigh(curvature / units / units[:, np.newaxis])
-            moves = (slope / units @ axes) / (values.clip(0) + _DAMPINGS[:, np.newaxis])
-            trials = np.tile(vector, (LANES, 1))
-            trials[:, free[part]] -= moves @ axes.T / units
-            errors = np.append(self._errors(problem, trials), error)
-            trials = np.vstack([trials, vector])
-            nats = (problem.cases * np.log(errors) + trials[:, free] ** 2 @ precisions) / 2
-            vector, loss = (
-                trials[best := nats.argmin()],
-                math.log(errors[best] / residuals.shape[1]),
-            )
-            if nats[-1] - nats[best] < _LEAST_GAIN:
+            vector, loss = trials[best := nats.argmin()], math.log(errors[best])
+            if nats[0] - nats[best] < _LEAST_GAIN:
                 break
         return vector, loss, done
 
+    def _trials(self, problem: LeastSquares, vector: Floats, part: slice) -> tuple[Floats, Floats]:
+        """The vector itself, and two steps for each damping; and their mean squared errors.
+
+        The second is corrected for the bend that the first shows (Transtrum and Sethna, 2012).
+        """
+        topology, moved, prior = self.network.topology, self._free[part], self._precisions[part]
+        nudged = np.tile(vector, (1 + len(moved), 1))
+        nudged[1 + np.arange(len(moved)), moved] += _NUDGE
+        residuals = problem.residuals(topology, nudged)
+        here, jacobian = residuals[0], residuals[1:]
+        jacobian -= here
+        jacobian /= _NUDGE
+        scale, products = problem.cases / (here @ here + 1e-300), jacobian @ jacobian.T
+        curvature, gradient = scale * products + np.diag(prior), jacobian @ here
+        if not (np.isfinite(curvature).all() and np.isfinite(gradient).all()):
+            return vector[np.newaxis], _mean_squares(here[np.newaxis])
+        diagonal = curvature.diagonal()
+        units = np.sqrt(diagonal + 1e-9 * diagonal.max(initial=0) + 1e-30)
+        values, axes = np.linalg.eigh(curvature / units / units[:, np.newaxis])
+        axes, damped = axes / units[:, np.newaxis], values.clip(0) + _DAMPINGS[:, np.newaxis]
+        steps = -((scale * gradient + prior * vector[moved]) @ axes / damped) @ axes.T
+        straight = np.tile(vector, (LANES, 1))
+        straight[:, moved] += steps
+        there, bent = problem.residuals(topology, straight), straight.copy()
+        bends = np.nan_to_num(there @ jacobian.T - gradient - steps @ products)
+        bent[:, moved] -= (scale * bends @ axes / damped) @ axes.T
+        errors = _mean_squares(here[np.newaxis]), _mean_squares(there), self._errors(problem, bent)
+        return np.vstack([vector, straight, bent]), np.concatenate(errors)
+
     def _errors(self, problem: LeastSquares, vectors: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            errors = np.square(problem.residuals(self.network.topology, vectors)).sum(axis=1)
-        return np.where(np.isnan(errors), math.inf, errors + 1e-300)
+            return _mean_squares(problem.residuals(self.network.topology, vectors))
 
     @cached_property
     def _free(self) -> np.ndarray:
@@ -132,3 +142,8 @@ class Levenberg(Algorithm):
     def _precisions(self) -> Floats:
         connecting = [weight for _, _, weight in self.network.topology.connections]
         return np.where(np.isin(self._free, connecting), _PRECISION, 0.0)
+
+
+def _mean_squares(residuals: Floats) -> Floats:
+    errors = np.einsum("ij,ij->i", residuals, residuals) / max(1, residuals.shape[1])
+    return np.where(np.isnan(errors), math.inf, errors + 1e-300)

@@ -25,7 +25,7 @@ class Linear(NamedTuple):
 
     def outputs(self, plan: Rollouts) -> Floats:
         inputs, count = plan.inputs.shape[1], self.weights.shape[1]
-        places = np.arange(self.weights.size).reshape(self.weights.shape).tolist()
+        places: Any = np.arange(self.weights.size).reshape(self.weights.shape).tolist()
         sources = [Source(column, delay) for delay in self.delays for column in range(inputs)]
         connections = tuple(
             Connection(inputs + output, (sources[term],), places[term][output])
@@ -34,7 +34,7 @@ class Linear(NamedTuple):
         neurons = (Neuron(),) * inputs + tuple(Neuron(Activation.LINEAR, b) for b in places[-1])
         ports = tuple(range(inputs)), tuple(range(inputs, inputs + count))
         topology = Topology(*ports, neurons, connections, (WeightSpec(),) * self.weights.size)
-        return roll_out(topology, self.weights.reshape(1, -1), plan)[0]
+        return np.asarray(roll_out(topology, self.weights.reshape(1, -1), plan)[0])
 
 
 class Summary(NamedTuple):

@@ -23,11 +23,14 @@ _RECORDED_ROWS = 20_000  # likewise, where only the ends of recordings are predi
 _SCORED = 20_000  # steps, and rows, of each part
 _REFIT = 4  # times as many
 _STRETCH = 400  # steps of one simulation, while it learns
+_COVERS = 3  # simulations of each row, from different origins
 _PRICE = 2.0  # nats over all the independent cases, for each weight
 _CLASS_PRICE = 0.15
-_OVERLAP = 0.5  # errors over so many steps are as many fewer cases, to this power
+_OVERLAP = 0.25  # errors over so many steps are as many fewer cases, to this power
 _EVENING = 0.5  # how far the errors of near steps are magnified to the size of those of far ones
 _OVERDRIVE, _PROBED, _BOUND = 1.5, 3_000, 30  # times the inputs, rows, and standard deviations
+_SETTLING = 1_000  # rows
+_MILD = 1
 _LEAST_ERROR = 1e-14
 
 
@@ -74,6 +77,7 @@ class SeriesTask(Task):
                 self.line.ends[first + rows - 1] - self.line.firsts[first],
             )
         length, most = 1 if easy else self.length, self._effort * _FIT_STEPS
+        most = min(most, _COVERS * rows) if self.job.simulate else most
         plan = self.line.rolling(first, first + rows, length, most, rng.random())
         residuals = partial(self._residuals, plan, *self._truth(plan))
         return LeastSquares(residuals, self._cases(plan), len(plan.rows), length != self.length)
@@ -96,8 +100,7 @@ class SeriesTask(Task):
             losses = [self.loss(roll_out(topology, weights, plan)[0], plan) for plan in plans]
             nats = np.mean(losses if self.classes else np.log(np.add(losses, _LEAST_ERROR)) / 2)
             if self.job.simulate:
-                reach = np.abs(roll_out(topology, weights, self._overdriven)).max(initial=0)
-                nats += 10 * max(0, np.log(np.nan_to_num(reach, nan=1e300) / _BOUND))
+                nats += self._overreach(roll_out(topology, weights, self._overdriven)[0])
         price = (_CLASS_PRICE if self.classes else _PRICE) * len(topology.trainable)
         return -float(nats + price / sum(map(self._cases, plans)))
 
@@ -164,13 +167,21 @@ class SeriesTask(Task):
             ((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2)
         )
 
+    def _overreach(self, outputs: Floats) -> float:
+        """A fine in nats: mild for growing faster than the inputs, and heavy for running away."""
+        outputs, seen = np.nan_to_num(outputs, nan=1e300), self.line.targets[: self.validation]
+        low, high = (_OVERDRIVE * edge(seen, axis=0) for edge in (np.nanmin, np.nanmax))
+        driven = outputs[:-_SETTLING]
+        excess = np.maximum(low - driven, driven - high).max(initial=0)
+        return float(_MILD * np.log1p(excess) + 10 * np.log(abs(outputs).max(initial=_BOUND) / _BOUND))
+
     @cached_property
     def _overdriven(self) -> Rollouts:
         """Stronger inputs than it has learned from, and then their means."""
         line, rows = self.line, min(_PROBED, self.line.ends[0], self.training)
         driven = np.nan_to_num(line.inputs[:rows]) * np.where(line.sources == KNOWN, _OVERDRIVE, 1)
         origin = np.minimum(line.origins[:1], rows - 1)
-        inputs = np.vstack([driven, np.zeros((_PROBED // 3, self.inputs))])
+        inputs = np.vstack([driven, np.zeros((_SETTLING, self.inputs))])
         return Rollouts(inputs, line.sources, 0 * origin, origin, len(inputs) - origin)
 
     def _truth(self, plan: Rollouts) -> tuple[Floats, Floats]:
