@@ -1,5 +1,6 @@
 """The series of benchmarks/series.py: public ones from a folder, and those of known equations."""
 
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +38,6 @@ def to_forecast(folder: Path):
 
 def to_simulate(folder: Path):
     """A record to learn from, those to test on, and the factor to the published unit."""
-    import lzma
-
     box = pl.read_csv(lzma.decompress((folder / "silverbox.csv.xz").read_bytes()))
     box = box.select(u=pl.nth(0), y=pl.nth(1))
     tanks = [pl.read_csv(folder / f"tanks-{part}.csv") for part in ("train", "test")]

@@ -44,7 +44,7 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     (set(), {"optimizer": "gaussian", "stop_after": 100}),
     ({"validation"}, {"optimizer": "bptt", "stop_after": 30}),
     ({"validation", "one-step"}, {"optimizer": "lbfgs", "stop_after": 60}),
-    ({"residuals"}, {"optimizer": "lm", "stop_after": 20}),
+    ({"residuals"}, {"optimizer": "lm", "stop_after": 50}),
     ({"read-out"}, {"optimizer": "integer", "stop_after": 20}),
     ({"unlabelled"}, {"optimizer": "kohonen", "stop_after": 3}),
     ({"batched"}, {"optimizer": "cma", "stop_after": 15}),
@@ -62,7 +62,7 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"lbfgs"}, {"population": 1, "generations": 80, "restart_after": 1}),
     # One round of it tells a tree's worth, so many can be tried.
     ({"lbfgs"}, {"trial_rounds": 1, "selection": "nsga2", "growing": True}),
-    ({"lm"}, {"population": 1, "generations": 10, "restart_after": math.inf}),
+    ({"lm"}, {"population": 1, "generations": 8, "restart_after": math.inf}),
     ({"lm"}, {"trial_rounds": 1, "selection": "nsga2", "growing": True}),
     # Where they are costly.
     ({"scores only", "read-out"}, {"population": 32, "generations": 20, "restart_after": 100}),

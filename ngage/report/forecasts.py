@@ -25,7 +25,9 @@ def plot(found: Forecasts) -> list[Inline]:
         for place, (model, colour) in enumerate(colours.items()):
             values = _values(found.curves[model])
             for first, last in pairwise([*found.origins, len(values)]):
-                style: dict[str, Any] = {"lw": 0.8, "alpha": 0.8} if place else {"lw": 1.6, "zorder": 3}
+                style: dict[str, Any] = (
+                    {"lw": 0.8, "alpha": 0.8} if place else {"lw": 1.6, "zorder": 3}
+                )
                 axes.plot(np.arange(len(values))[first:last], values[first:last], colour, **style)
         for origin in found.origins[1:]:
             axes.axvline(origin - 0.5, color="0.88", lw=0.7, zorder=0)

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
-from ngage.engine.rollouts import KNOWN, Rollouts, roll_out
+from ngage.engine.rollouts import Rollouts, roll_out
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.network.table_encoding import SeriesJob
 from ngage.tasks.assessment import Assessment
 from ngage.tasks.evaluator import Evaluation, Evaluator
 from ngage.tasks.protocol import LeastSquares, Task
 from ngage.tasks.series import linear
+from ngage.tasks.series.overdrive import GAIN, Overdrive
 from ngage.tasks.series.timeline import Timeline
 
 _FIT_STEPS, _FIT_ROWS = 6_000, 4_000  # in one round: that are predicted, and that they lie among
@@ -26,12 +27,12 @@ _STRETCH = 400  # steps of one simulation, while it learns
 _COVERS = 3  # simulations of each row, from different origins
 _PRICE = 2.0  # nats over all the independent cases, for each weight
 _CLASS_PRICE = 0.15
-_OVERLAP = 0.25  # errors over so many steps are as many fewer cases, to this power
+_LEAST_PRICE = 0.003  # nats a case: however long the series, a weight must save 0.3% of the error
+# Errors over so many steps are as many fewer cases, to this power.
+_OVERLAP, _SIMULATED_OVERLAP = 0.1, 0.35
 _EVENING = 0.5  # how far the errors of near steps are magnified to the size of those of far ones
-_OVERDRIVE, _PROBED, _BOUND = 1.5, 3_000, 30  # times the inputs, rows, and standard deviations
-_SETTLING = 1_000  # rows
-_MILD = 1
-_LEAST_ERROR = 1e-14
+_MOST_FINE = 0.5  # nats, for a forecast that is worse on a larger series
+_MOST_OPTIMISM, _LEAST_ERROR = 10, 1e-14
 
 
 class SeriesTask(Task):
@@ -98,11 +99,19 @@ class SeriesTask(Task):
         plans = self._scored
         with np.errstate(all="ignore"):
             losses = [self.loss(roll_out(topology, weights, plan)[0], plan) for plan in plans]
-            nats = np.mean(losses if self.classes else np.log(np.add(losses, _LEAST_ERROR)) / 2)
+            # Enough weights fit the training rows exactly, which must not pay without end.
+            errors = np.maximum(losses, losses[-1] / _MOST_OPTIMISM) + _LEAST_ERROR
+            nats = np.mean(losses if self.classes else np.log(errors) / 2)
             if self.job.simulate:
-                nats += self._overreach(roll_out(topology, weights, self._overdriven)[0])
-        price = (_CLASS_PRICE if self.classes else _PRICE) * len(topology.trainable)
-        return -float(nats + price / sum(map(self._cases, plans)))
+                excess = np.square(self._overdrive.excess(topology, weights)).sum()
+                nats += np.log1p(np.nan_to_num(excess, nan=1e300)) / 2
+            elif self.fed_back:
+                worse = np.divide([self._loss_if_larger(network, plan) for plan in plans], errors)
+                nats += np.fmin(np.log(worse.max().clip(1)) / 2, _MOST_FINE)
+        price = (_CLASS_PRICE if self.classes else _PRICE) / sum(map(self._cases, plans))
+        return -float(
+            nats + max(price, _LEAST_PRICE * (not self.classes)) * len(topology.trainable)
+        )
 
     def loss(self, outputs: Floats, plan: Rollouts) -> float:
         """The mean cross-entropy, or the weighted mean of the squared errors."""
@@ -167,22 +176,21 @@ class SeriesTask(Task):
             ((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2)
         )
 
-    def _overreach(self, outputs: Floats) -> float:
-        """A fine in nats: mild for growing faster than the inputs, and heavy for running away."""
-        outputs, seen = np.nan_to_num(outputs, nan=1e300), self.line.targets[: self.validation]
-        low, high = (_OVERDRIVE * edge(seen, axis=0) for edge in (np.nanmin, np.nanmax))
-        driven = outputs[:-_SETTLING]
-        excess = np.maximum(low - driven, driven - high).max(initial=0)
-        return float(_MILD * np.log1p(excess) + 10 * np.log(abs(outputs).max(initial=_BOUND) / _BOUND))
+    def _loss_if_larger(self, network: Network, plan: Rollouts) -> float:
+        """A series may outgrow its past. For a linear model, this is just the usual loss."""
+        larger, still = (
+            roll_out(network.topology, network.weights[np.newaxis], plan._replace(inputs=each))[0]
+            for each in self._resized
+        )
+        return self.loss((larger + (GAIN - 1) * still) / GAIN, plan)
 
     @cached_property
-    def _overdriven(self) -> Rollouts:
-        """Stronger inputs than it has learned from, and then their means."""
-        line, rows = self.line, min(_PROBED, self.line.ends[0], self.training)
-        driven = np.nan_to_num(line.inputs[:rows]) * np.where(line.sources == KNOWN, _OVERDRIVE, 1)
-        origin = np.minimum(line.origins[:1], rows - 1)
-        inputs = np.vstack([driven, np.zeros((_SETTLING, self.inputs))])
-        return Rollouts(inputs, line.sources, 0 * origin, origin, len(inputs) - origin)
+    def _resized(self) -> list[Floats]:
+        return [gain * self.line.inputs[: self.validation] for gain in (GAIN, 0)]
+
+    @cached_property
+    def _overdrive(self) -> Overdrive:
+        return Overdrive.of(self.line, self.validation)
 
     def _truth(self, plan: Rollouts) -> tuple[Floats, Floats]:
         """For each step and output: the target, and the weight of its error."""
@@ -193,7 +201,9 @@ class SeriesTask(Task):
     def _cases(self, plan: Rollouts) -> float:
         """About how many independent errors it has."""
         rows = np.count_nonzero(~np.isnan(self.line.targets[np.unique(plan.rows), 0]))
-        overlap = min(self.length, int(plan.lengths.max(initial=1))) ** _OVERLAP
+        overlap = min(self.length, int(plan.lengths.max(initial=1))) ** (
+            _SIMULATED_OVERLAP if self.job.simulate else _OVERLAP
+        )
         return float(max(1, min(rows, max(rows / overlap, len(np.unique(plan.starts))))))
 
     def _residuals(
@@ -203,4 +213,9 @@ class SeriesTask(Task):
         outputs = softmax(outputs, axis=2) if self.classes else outputs
         outputs -= truth
         outputs *= weights
-        return outputs.reshape(len(vectors), -1)
+        errors = outputs.reshape(len(vectors), -1)
+        if not self.job.simulate:
+            return errors
+        # In proportion to the errors, so that it is the same fine as that of `score`.
+        excess = self._overdrive.excess(topology, vectors)
+        return np.hstack([errors, excess * np.sqrt(np.einsum("ij,ij->i", errors, errors))[:, None]])
