@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast, overload
 
 import numpy as np
 
+from ngage.defaults import first_choice
 from ngage.errors import NgageError, as_path
 from ngage.grammar import Grammar, Sampler
 from ngage.grammar.compiler.files import bundled_names
@@ -49,16 +50,23 @@ GrammarLike = Grammar | str | PathLike[str]
 
 @overload
 def evolve(
-    grammar: GrammarLike, task: object = ..., *, runs: int, **options: Unpack[EvolveOptions]
+    grammar: GrammarLike | None = ...,
+    task: object = ...,
+    *,
+    runs: int,
+    **options: Unpack[EvolveOptions],
 ) -> Series: ...
 @overload
 def evolve(
-    grammar: GrammarLike, task: object = ..., **options: Unpack[EvolveOptions]
+    grammar: GrammarLike | None = ..., task: object = ..., **options: Unpack[EvolveOptions]
 ) -> Result: ...
 @documented(*EVOLVE)
-def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Result | Series:
+def evolve(
+    grammar: GrammarLike | None = None, task: object = "0n1n", **options: Any
+) -> Result | Series:
     """Search a grammar's topologies, and their weights, for a network that does the task.
 
+    With no grammar, it takes the first choice for that kind of task.
     With `runs`, it gives a `Series`. Nothing is written unless `out` names a folder.
     Raises `NgageError` for bad input, and `Interrupted` after Ctrl-C. The options:
     """
@@ -68,7 +76,7 @@ def evolve(grammar: GrammarLike, task: object = "0n1n", **options: Any) -> Resul
 @documented(EvolveOptions)
 @contextmanager
 def start(
-    grammar: GrammarLike, task: object = "0n1n", **options: Unpack[EvolveOptions]
+    grammar: GrammarLike | None = None, task: object = "0n1n", **options: Unpack[EvolveOptions]
 ) -> Iterator[Run]:
     """As `evolve`, but a generation at a time.
 
@@ -168,11 +176,16 @@ def assess(
     return task.assess(adopted, up_to)
 
 
-def _evolution(grammar: GrammarLike, task: object, given: Any, *holders: type) -> Plan:
+def _evolution(grammar: GrammarLike | None, task: object, given: Any, *holders: type) -> Plan:
     options = checked(given, *holders)
+    notes = []
+    if grammar is None:
+        grammar = first_choice(find_task(task, task_options(options, searching=True)))
+        notes.append(f"the grammar is {grammar}, the first choice for this kind of task")
     loaded = _grammar(grammar, options["set"])
     sources = options["from_"] or ()
-    return Plan(loaded, task, options, tuple(design_from(source, loaded) for source in sources))
+    designs = tuple(design_from(source, loaded) for source in sources)
+    return Plan(loaded, task, options, designs, tuple(notes))
 
 
 def _grammar(grammar: GrammarLike, params: Any) -> Grammar:

@@ -76,6 +76,24 @@ TABLE: list[tuple[set[str], dict[str, Any]]] = [
     ({"episodic", "cma", "noisy"}, {"parents": 0.5, "sigma": 0.75, "restart_after": math.inf}),
 ]
 
+# The first choice of grammar, by the same rule.
+GRAMMARS: list[tuple[set[str], str]] = [
+    (set(), "layered"),
+    ({"gradients"}, "scn"),
+    ({"one-step"}, "layered"),
+    ({"validation"}, "gru"),
+    ({"validation", "one-step"}, "sparse"),
+    ({"residuals"}, "series"),
+    ({"read-out"}, "machines"),
+    ({"unlabelled"}, "kohonen"),
+    ({"episodic"}, "policy"),
+]
+
+
+def first_choice(task: Task) -> str:
+    properties = properties_of(task)
+    return next(name for when, name in reversed(GRAMMARS) if when <= properties)
+
 
 def properties_of(task: Task) -> set[str]:
     examples = task.draw_examples(None) if isinstance(task, HasExamples) else None

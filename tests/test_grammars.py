@@ -71,7 +71,8 @@ SUITED = {
 
 
 @pytest.mark.parametrize(
-    "grammar", sorted(set(bundled_names()) - {"kohonen", "cellular", "policy", *LANGUAGES})
+    "grammar",
+    sorted(set(bundled_names()) - {"kohonen", "cellular", "policy", "series", *LANGUAGES}),
 )
 def test_a_grammar_learns(grammar):
     generations = 60 if grammar in ("neat", "sparse") else 8  # they start small
@@ -132,3 +133,23 @@ def test_grammars_are_listed_and_copied_but_never_over_a_file(capsys):
     Path("hybrid.ag").write_text("mine")
     assert command(capsys, "grammars", "hybrid")[0] == 2
     assert Path("hybrid.ag").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("given", "options", "grammar"),
+    [
+        ("xor", {}, "layered"),
+        ("0n1n", {}, "scn"),
+        ("cartpole", {}, "policy"),
+        ("tomita1", {}, "machines"),
+        ("plane.csv", {}, "kohonen"),
+        ("plane.csv", {"target": "y"}, "sparse"),
+        ("plane.csv", {"target": "y", "sequence": True}, "gru"),
+        ("plane.csv", {"target": "y", "horizon": 2}, "series"),
+    ],
+)
+def test_with_no_grammar_it_takes_the_first_choice_and_says_so(given, options, grammar):
+    np.savetxt("plane.csv", PLANE[:50], delimiter=",", header="x,y", comments="")
+    result = ngage.evolve(task=given, seed=0, generations=1, population=2, out="run", **options)
+    assert result.notes[0].startswith(f"the grammar is {grammar},")
+    assert ngage.StoredRun.open("run").settings["grammar"].endswith(f"{grammar}.ag")

@@ -17,7 +17,13 @@ from ngage.storage import to_json
 
 @p.taking(*EVOLVE)
 def evolve(
-    grammar: p.GrammarArgument, task: p.Task = "0n1n", as_json: p.Json = False, **options: Any
+    grammar: Annotated[
+        str | None,
+        Argument(metavar="GRAMMAR", help="A .ag file or a bundled name. Default: by the task."),
+    ] = None,
+    task: p.Task = "0n1n",
+    as_json: p.Json = False,
+    **options: Any,
 ) -> None:
     """Evolve topologies and weights, and save the best network, by default under runs/."""
     _search(ngage.evolve, grammar, task, as_json, options)
@@ -94,14 +100,19 @@ def reproduce(
 
 
 def _search(
-    verb: Callable[..., Any], source: str, task: str | None, as_json: bool, options: dict[str, Any]
+    verb: Callable[..., Any],
+    source: str | None,
+    task: str | None,
+    as_json: bool,
+    options: dict[str, Any],
 ) -> None:
     from ngage.cli.display import describe, live_progress
     from ngage.runs.folder import NewFolder
 
     def run() -> Any:
         with live_progress() as show:
-            return verb(source, task, on_progress=show, **{"out": NewFolder(source)} | options)
+            out = NewFolder(source or "evolve")
+            return verb(source, task, on_progress=show, **{"out": out} | options)
 
     _finish(run, describe, as_json)
 

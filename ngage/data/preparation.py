@@ -219,7 +219,9 @@ def _job(
         raise sheet.error("with --group, a target of classes must be the only one")
     group = sheet.require(wishes.group).name if wishes.group else None
     plain = group is not None and not (wishes.horizon or wishes.simulate)
-    whole = plain and one_each(codes := group_codes(sheet, group), answers)
+    if (codes := group_codes(sheet, group))[-1] + 1 > len(codes) / 1.5:
+        raise sheet.error(f"most values of '{group}' have one row, so it tells no recordings apart")
+    whole = plain and one_each(codes, answers)
     if whole and codes[-1] + 1 < FEWEST_ROWS:
         raise sheet.error(f"to learn from whole recordings takes at least {FEWEST_ROWS} of them")
     used = tuple(one.name for one in draft.columns if one.name in late)

@@ -9,7 +9,7 @@ from ngage.data.chronology import order_series
 from ngage.data.groups import first_rows, group_codes
 from ngage.data.sheet import Cells
 from ngage.data.splitting import Parts, Steps, Strata
-from ngage.data.time_columns import find_times
+from ngage.data.time_columns import moments_of
 from ngage.network import Floats, Integers, Mask
 from ngage.network.table_encoding import Column
 
@@ -23,17 +23,24 @@ def order_recordings(
     sheet, codes = group.sheet, group_codes(group.sheet, group.name)
     longest = sheet.copy_of(np.flatnonzero(codes == np.bincount(codes).argmax()))
     time = order_series(*([Cells(longest, one.place) for one in each] for each in (columns, known)))
-    moments = np.zeros(len(codes))
+    rows = np.argsort(codes, kind="stable")
     if time:
         cells = sheet.require(time[0].name)
-        found = [times for times in find_times(columns, [cells]) if times.columns[0] == cells]
-        if found and not found[0].cycle and time[0].dates in found[0].readings:
-            moments = found[0].readings[time[0].dates]
-    dated = np.isfinite(moments).all() and moments.any()
-    rows = np.lexsort((moments if dated else np.zeros(len(codes)), codes))
-    if dated and (same := (np.diff(moments[rows]) == 0) & (np.diff(codes[rows]) == 0)).any():
-        first, again = rows[same.argmax() :][:2]
-        raise cells.error(again, f"repeats the time of row {sheet.rows[first]}, in one recording")
+        moments = moments_of(columns, cells, time[0].dates)[1]
+        undated = np.isnan(moments)
+        if not undated.any():
+            rows = np.lexsort((moments, codes))
+        dated = rows[~undated[rows]]
+        steps = np.where(np.diff(codes[dated]) == 0, np.diff(moments[dated]), 1)
+        if (steps == 0).any():
+            first, again = dated[(steps == 0).argmax() :][:2]
+            raise cells.error(
+                again, f"repeats the time of row {sheet.rows[first]}, in one recording"
+            )
+        # Rows with no time can only stay where they are, in a file that is oldest first.
+        if undated.any() and ((steps < 0).any() or (np.diff(longest.rows) < 0).any()):
+            cure = "correct it, or put each recording oldest first"
+            raise cells.error(int(undated.argmax()), f"is no whole time; {cure}")
     sheet.keep(rows)
     return time
 
@@ -58,10 +65,13 @@ class Recordings(NamedTuple):
         return Strata(self.classes[self.labelled], first_rows(firsts))
 
     def hold_out(self, seed: int, unseen: Mask) -> Mask:
-        """A fifth, or as many as are unseen; of two, one."""
+        """A fifth, or as many as are unseen; of very few, the shortest."""
         held, strata = self._strata.hold_out(seed, unseen), self._strata
-        last = (strata.groups == strata.groups[-1]) & (strata.groups[-1] > 0)
-        return held if held.any() else last & strata.held_among(unseen)
+        firsts, lengths = np.unique(strata.groups, return_counts=True)
+        if held.any() and (len(firsts) >= FEWEST_PARTED or 2 * held.sum() <= len(held)):
+            return held
+        shortest = strata.groups == firsts[::-1][lengths[::-1].argmin()]
+        return np.asarray(shortest & strata.held_among(unseen) & (len(firsts) > 1))
 
     def held_among(self, unseen: Mask) -> Mask:
         return self._strata.held_among(unseen)

@@ -22,6 +22,12 @@ def season_of(values: Floats, recordings: Integers | None = None) -> int:
 
     errors = np.array([*map(error, lags.tolist())])
     dips = np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:])) + 1
+    # A dip by chance is shallow, and the changes do not repeat with it.
+    moves = np.diff(recent, axis=0)[owners[1:] == owners[:-1]]
+    moves -= moves.mean(axis=0) if len(moves) else 0
+    repeats = np.array([(moves[lag:] * moves[:-lag]).sum() for lag in lags[dips]])
+    chance = max(0.25, 5 / np.sqrt(len(moves) + 1)) * np.square(moves).sum()
+    dips = dips[(errors[dips] < 0.4 * np.maximum.accumulate(errors)[dips]) | (repeats > chance)]
     if not len(dips):
         return 1
     return int(lags[dips[errors[dips] <= 1.2 * errors[dips].min() + 1e-12][0]])  # not a multiple

@@ -74,6 +74,20 @@ def find_times(columns: Sequence[Cells], known: Collection[Cells]) -> Iterator[T
         yield times
 
 
+def moments_of(
+    columns: Sequence[Cells], time: Cells, form: str | None
+) -> tuple[str | None, Floats]:
+    """The format and the times of a column that is known to hold them, in `form` if that fits.
+
+    They are NaN where they cannot be read, or come round again.
+    """
+    for times in find_times(columns, [time]):
+        if times.columns[0] == time and not times.cycle:
+            form = form if form in times.readings else next(iter(times.readings))
+            return form, times.readings[form]
+    return None, np.full(len(time.sheet.rows), np.nan)
+
+
 def is_sorted(values: Floats) -> bool:
     """Whether they change, and in only one direction."""
     steps = np.diff(values)

@@ -41,7 +41,7 @@ class Levenberg(Algorithm):
 
     def init(self, known: Mask, rng: np.random.Generator) -> Arrays:
         vector = initialise(self.network, known, 1, 0, rng)[0].astype(np.float64)
-        return {"vector": np.nan_to_num(vector), "rounds": np.array(0)}
+        return {"vector": np.nan_to_num(vector), "begun": np.zeros(1, bool)}
 
     def ask(self, state: State) -> Float32s:
         with np.errstate(over="ignore"):
@@ -52,12 +52,12 @@ class Levenberg(Algorithm):
         task, rng = cast(HasResiduals, self.task), generator_from(state.stream)
         problem, vector = task.least_squares(rng), state.arrays["vector"]
         done = 0
-        if not state.arrays["rounds"] and (easy := task.least_squares(rng, easy=True)).differs:
+        if not state.arrays["begun"][0] and (easy := task.least_squares(rng, easy=True)).differs:
             eased, _, done = self._descend(easy, vector, min(_EASY_STEPS, generations - 1), halt)
             both = np.array([vector, eased])
             vector = both[self._errors(problem, both).argmin()]
         vector, loss, steps = self._descend(problem, vector, generations - done, halt)
-        state.arrays["vector"], state.arrays["rounds"] = vector, state.arrays["rounds"] + 1
+        state.arrays["vector"], state.arrays["begun"] = vector, np.ones(1, bool)
         # With no step left to take, the rest of the round is over too.
         effort = Effort(generations, done + steps, (done + steps) * problem.steps)
         return Generations(self.ask(state)[0], -loss, effort)

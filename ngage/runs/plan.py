@@ -46,6 +46,7 @@ class Plan:
     task: object  # as the user gave it
     options: Options
     designs: tuple[Design, ...] = ()  # to evolve from
+    notes: tuple[str, ...] = ()
 
     def having(self, **changes: Any) -> Plan:
         return replace(self, options=cast(Options, {**self.options, **changes}))
@@ -61,6 +62,7 @@ class Plan:
         task = find_task(self.task, task_options(options, network=network, searching=True))
         if isinstance(subject, Network):
             return _training(subject, task, options, workers)
+        task.notes = (*self.notes, *task.notes)
         if data:
             with suppress(NgageError):  # with other widths, its scaling is of no use
                 task.adopt(data.stand_in())

@@ -4,6 +4,7 @@ JOBS = {
     "gaussian": ("srn", "0n1n", {"adaptation": "learned", "crossover": 0.3}),
     "cma": ("layered", "parity3", {"optimizer": "cma"}),
     "bptt": ("backprop", "data.csv", {"target": "y"}),
+    "lm": ("series", "data.csv", {"target": "y", "horizon": 3, "known": "a"}),
     "kohonen": ("kohonen", "data.csv", {}),
     "integer": ("counters", "corpus.txt", {}),
     "machines": ("machines", "regex:a{,3}(ba|c)*", {"strings": 60}),

@@ -6,8 +6,8 @@ import numpy as np
 
 from ngage.data.answers import table_outputs
 from ngage.data.encoding import encode_inputs, encode_targets, with_previous
-from ngage.data.future_times import times_after
-from ngage.data.groups import recording_rows
+from ngage.data.future_times import Calendar
+from ngage.data.groups import first_rows, recording_rows
 from ngage.data.one_hot import complete
 from ngage.data.sheet import Sheet
 from ngage.engine.rollouts import FARTHEST, Rollouts, roll_out
@@ -50,31 +50,30 @@ def forecast(network: Network, encoding: TableEncoding, sheet: Sheet, horizon: i
     late = np.array([one in encoding.earlier for one in encoding.present], bool)
     known = [one.name for one in encoding.present if one not in encoding.earlier]
     intervals = Intervals.stored(network.extras, len(encoding.targets))
-    outputs, reaches, times, origins = [], [], [], []
-    for rows in recording_rows(sheet, encoding.group):
-        given = rows.start + np.flatnonzero(complete(answers[rows.start : rows.stop]))
-        if not len(given):
+    calendar, targeted = Calendar.of(sheet, encoding), complete(answers)
+    spans, ends = recording_rows(sheet, encoding.group), []
+    for rows in spans:
+        if not len(given := np.flatnonzero(targeted[rows.start : rows.stop])):
             row = sheet.rows[rows.start]
             raise sheet.error(f"the series at row {row} has no target to forecast from")
-        end = int(given[-1]) + 1
+        ends.append(end := rows.start + int(given[-1]) + 1)
         if known and end + horizon > rows.stop:
             raise sheet.error(
                 f"a forecast needs {listing(known, 5)} for {counted(horizon, 'row')} after the "
                 f"last target, in row {sheet.rows[end - 1]}; add them, with NA as the target"
             )
-        taken = np.arange(rows.start, end + horizon)
-        past = taken.clip(None, end - 1)
-        inputs = np.where(late, values[past], values[taken.clip(None, rows.stop - 1)])
-        targets = np.where(taken[:, np.newaxis] < end, answers[past], np.nan)
-        firsts = np.zeros(len(taken), np.int64)
-        own = with_previous(inputs, targets, encoding, firsts)
-        outputs.append(outputs_by_row(network, encoding, own, firsts)[-horizon:])
-        reaches += [intervals.after(targets[:-horizon], horizon)] if intervals else []
-        times.append(times_after(sheet, encoding, range(rows.start, end), horizon))
-        origins.append(end - 1)
-    return Forecast(
-        np.concatenate(outputs),
-        np.concatenate(reaches) if reaches else None,
-        [time for each in times for time in each] if all(times) else [],
-        np.repeat(origins, horizon),
+    parts = [np.arange(rows.start, end + horizon) for rows, end in zip(spans, ends, strict=True)]
+    taken, owners = np.concatenate(parts), np.repeat(np.arange(len(parts)), [*map(len, parts)])
+    past = np.minimum(taken, np.array(ends)[owners] - 1)
+    ahead, firsts = taken > past, first_rows(owners)
+    inputs = np.where(late, values[past], values[taken.clip(None, len(values) - 1)])
+    targets = np.where(ahead[:, np.newaxis], np.nan, answers[past])
+    outputs = outputs_by_row(
+        network, encoding, with_previous(inputs, targets, encoding, firsts), firsts
     )
+    times = [
+        one for each in zip(spans, ends, strict=True) for one in calendar.after(*each, horizon)
+    ]
+    origins = np.flatnonzero(ahead)[::horizon]
+    reaches = intervals.after(targets, firsts, origins, horizon) if intervals else None
+    return Forecast(outputs[ahead], reaches, times if any(times) else [], past[ahead])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
@@ -11,7 +12,6 @@ from ngage.tasks.series.growth import Growth
 
 COVERAGE = 0.9
 _KEY = "intervals"  # in the network's file
-_NORMAL_REACH = 1.645  # standard deviations
 
 
 class Intervals(NamedTuple):
@@ -20,7 +20,7 @@ class Intervals(NamedTuple):
 
     @classmethod
     def of(cls, errors: Floats, steps: Integers, growth: Growth) -> Intervals | None:
-        """They never narrow with the steps, nor below what normal errors would need."""
+        """They never narrow with the steps, nor below what Student's t would need."""
         sound = np.isfinite(errors).all(axis=1) & (abs(errors) < 1e150).all(axis=1)
         if not sound.any():
             return None
@@ -30,7 +30,8 @@ class Intervals(NamedTuple):
             np.maximum.accumulate(squares / np.bincount(steps).clip(1)[:, np.newaxis])
         )
         factors = np.quantile(abs(errors) / spreads[steps].clip(1e-300), COVERAGE, axis=0)
-        return cls(spreads * factors.clip(_NORMAL_REACH), growth)
+        apart = max(2, np.count_nonzero(steps == 0) / len(spreads))  # forecasts that share no row
+        return cls(spreads * factors.clip(stdtrit(apart, (1 + COVERAGE) / 2)), growth)
 
     @classmethod
     def stored(cls, extras: Mapping[str, Any], targets: int) -> Intervals | None:
@@ -39,6 +40,8 @@ class Intervals(NamedTuple):
         try:
             powers = np.array(entry["powers"], float).reshape(targets)
             reaches = np.array(entry["reaches"], float).reshape(len(entry["reaches"]) or 1, targets)
+            if not (np.isfinite(reaches) & (reaches >= 0) & (powers >= 0) & (powers <= 1)).all():
+                raise ValueError("a reach or a power is out of range")
             return cls(reaches, Growth(int(np.clip(entry["window"], 1, 10**6)), powers))
         except (LookupError, TypeError, ValueError) as error:
             raise NgageError(f'"{_KEY}" of the network is damaged: {error!s:.100}') from None
@@ -49,12 +52,9 @@ class Intervals(NamedTuple):
             _KEY: {"window": window, "powers": powers.tolist(), "reaches": self.reaches.tolist()}
         }
 
-    def after(self, past: Floats, count: int) -> Floats:
-        """(count, targets). Past the steps that were measured, they widen as a random walk's do."""
-        padded = np.pad(past, ((0, 1), (0, 0)))
-        size = self.growth.sizes(padded, np.zeros(len(padded), int))[-1]
-        steps = np.arange(count)
+    def after(self, values: Floats, firsts: Integers, origins: Integers, count: int) -> Floats:
+        """For so many steps from each origin. Past those measured, they widen as a random walk's."""
+        sizes, steps = self.growth.sizes(values, firsts)[origins], np.arange(count)[:, np.newaxis]
         measured = steps.clip(None, len(self.reaches) - 1)
-        return np.asarray(
-            size * self.reaches[measured] * np.sqrt((steps + 1) / (measured + 1))[:, None]
-        )
+        reaches = self.reaches[measured[:, 0]] * np.sqrt((steps + 1) / (measured + 1))
+        return np.concatenate(sizes[:, np.newaxis] * reaches)

@@ -91,6 +91,8 @@ def stored(extras: Mapping[str, Any], inputs: int, outputs: int) -> Models | Non
     try:
         for name, entry in extras[KEY].items():
             weights = np.array(entry["weights"], float)
+            if name in ("network", "truth") or not np.isfinite(weights).all():
+                raise ValueError(f"{name!r} is no baseline")
             if "delays" not in entry:
                 models[name] = Summary(weights.reshape(3 * inputs + 1, outputs))
                 continue

@@ -27,6 +27,7 @@ _STRETCH = 400  # steps of one simulation, while it learns
 _COVERS = 3  # simulations of each row, from different origins
 _PRICE = 2.0  # nats over all the independent cases, for each weight
 _CLASS_PRICE = 0.15
+_CLASS_WORTH = 10  # of a case against the prior, since logits need larger weights than numbers do
 _LEAST_PRICE = 0.003  # nats a case: however long the series, a weight must save 0.3% of the error
 # Errors over so many steps are as many fewer cases, to this power.
 _OVERLAP, _SIMULATED_OVERLAP = 0.1, 0.35
@@ -81,7 +82,8 @@ class SeriesTask(Task):
         most = min(most, _COVERS * rows) if self.job.simulate else most
         plan = self.line.rolling(first, first + rows, length, most, rng.random())
         residuals = partial(self._residuals, plan, *self._truth(plan))
-        return LeastSquares(residuals, self._cases(plan), len(plan.rows), length != self.length)
+        cases = self._cases(plan) * (_CLASS_WORTH if self.classes else 1)
+        return LeastSquares(residuals, cases, len(plan.rows), length != self.length)
 
     def evaluator(self, topology: Topology, vectors: int) -> Evaluator:
         problem = self.least_squares(np.random.default_rng(0))

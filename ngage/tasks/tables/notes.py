@@ -27,10 +27,9 @@ def describe(sheet: Sheet, prepared: Prepared) -> Iterator[str]:
     yield f"rows{ordered if encoding.sequence else ''}: {sizes}, {len(held):,} held out"
     if job := encoding.series:
         if job.group:
-            counts = (len(np.unique(each)) for each in np.split(parts.groups, parts[1:3]))
-            yield "recordings: {:,} for training, {:,} for validation, {:,} held out".format(
-                *counts
-            )
+            _, _, unseen = np.split(parts.groups, parts[1:3])
+            total = counted(len(np.unique(parts.groups)), "recording")
+            yield f"{total}, of which {len(np.unique(unseen)):,} held out"
         if job.late:
             held_at = f"a forecast holds {listing(job.late, _SHOWN)} at the last value before it"
             yield f"{held_at}; if a column's future is known, say so with --known"
