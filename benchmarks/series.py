@@ -95,6 +95,7 @@ def main():
     given = parser.parse_args()
     series, systems = to_forecast(given.folder), to_simulate(given.folder)
     print(machine())
+    ngage.evolve("series", series["airline"], horizon=2, generations=1)  # start-up
     for name in given.names or [*series, *systems]:
         if name in systems:
             rows = [simulate(name, *systems[name], given)]

@@ -30,4 +30,8 @@ def season_of(values: Floats, recordings: Integers | None = None) -> int:
     dips = dips[(errors[dips] < 0.4 * np.maximum.accumulate(errors)[dips]) | (repeats > chance)]
     if not len(dips):
         return 1
-    return int(lags[dips[errors[dips] <= 1.2 * errors[dips].min() + 1e-12][0]])  # not a multiple
+    best = dips[errors[dips].argmin()]
+    leeway = np.where(
+        lags[best] % lags[dips], 1.2, 1.6
+    )  # a multiple may be a little better by luck
+    return int(lags[dips[errors[dips] <= leeway * errors[best] + 1e-12][0]])

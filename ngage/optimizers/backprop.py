@@ -16,7 +16,7 @@ from ngage.optimizers.backprop_kernels import Descent
 from ngage.optimizers.trainer import Trainer
 from ngage.optimizers.weights import initialise
 from ngage.tasks import Task
-from ngage.tasks.protocol import HasExamples
+from ngage.tasks.protocol import HasExamples, HasResiduals
 
 _FLAT = {each for each in Activation if not each.has_slope}
 _START_NOISE = 0.1
@@ -88,6 +88,8 @@ class Backprop(Algorithm):
 
 
 def require_examples(task: Task, optimizer: str) -> None:
+    if isinstance(task, HasResiduals):
+        raise NgageError(f"{optimizer} cannot learn a series on its rollouts; use lm or cma")
     if not isinstance(task, HasExamples):
         raise NgageError(
             f"the task {task.name} gives no examples with targets, so {optimizer} cannot learn it"

@@ -53,14 +53,15 @@ class Levenberg(Algorithm):
         problem, vector = task.least_squares(rng), state.arrays["vector"]
         done = 0
         if not state.arrays["begun"][0] and (easy := task.least_squares(rng, easy=True)).differs:
-            eased, _, done = self._descend(easy, vector, min(_EASY_STEPS, generations - 1), halt)
+            eased, done = self._descend(easy, vector, min(_EASY_STEPS, generations - 1), halt)
             both = np.array([vector, eased])
             vector = both[self._errors(problem, both).argmin()]
-        vector, loss, steps = self._descend(problem, vector, generations - done, halt)
+        vector, steps = self._descend(problem, vector, generations - done, halt)
         state.arrays["vector"], state.arrays["begun"] = vector, np.ones(1, bool)
         # With no step left to take, the rest of the round is over too.
         effort = Effort(generations, done + steps, (done + steps) * problem.steps)
-        return Generations(self.ask(state)[0], -loss, effort)
+        # Rounds may see different rows, so their errors tell nothing: each result gets a score.
+        return Generations(self.ask(state)[0], 0.0, effort)
 
     def compile(self, state: State) -> None:
         self.fused(state, 1, lambda: True)
@@ -78,9 +79,9 @@ class Levenberg(Algorithm):
 
     def _descend(
         self, problem: LeastSquares, vector: Floats, most: int, halt: Halt
-    ) -> tuple[Floats, float, int]:
-        """Towards the most probable weights. Gives them, their error's log, and the steps taken."""
-        loss, done = math.inf, 0
+    ) -> tuple[Floats, int]:
+        """Towards the most probable weights. Gives them, and the steps taken."""
+        done = 0
         while done < most and not (done and halt()):
             done += 1
             # Of very many weights, each step moves those of one part.
@@ -92,10 +93,10 @@ class Levenberg(Algorithm):
             if len(trials) == 1:  # it runs away
                 vector = np.where(kinds_of(self.network.topology).real, vector / 2, vector)
                 continue
-            vector, loss = trials[best := nats.argmin()], math.log(errors[best])
+            vector = trials[best := nats.argmin()]
             if nats[0] - nats[best] < _LEAST_GAIN:
                 break
-        return vector, loss, done
+        return vector, done
 
     def _trials(self, problem: LeastSquares, vector: Floats, part: slice) -> tuple[Floats, Floats]:
         """The vector itself, and two steps for each damping; and their mean squared errors.

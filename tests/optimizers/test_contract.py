@@ -9,6 +9,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import ngage
@@ -17,6 +18,7 @@ from ngage.optimizers.choice import BUILT_IN, ENTRY_POINT_GROUP
 from ngage.options import EVOLVE, checked, declared
 from ngage.runs.plan import Plan
 from ngage.search.workers import Threads
+from ngage.tasks import TaskOptions, find_task
 from tests.runs.jobs import essence
 from tests.support import CASES, ROOT, command, load, never
 
@@ -27,6 +29,8 @@ EXAMPLES = [
 OPTIMIZERS = [*BUILT_IN, *entry_points(group=ENTRY_POINT_GROUP).names, *EXAMPLES]
 # One that cannot learn parity needs a job here.
 JOBS = {"kohonen": ("kohonen", str(CASES / "tables" / "repeated-rows.csv"))}
+WAVE = pl.DataFrame({"y": np.sin(np.arange(60.0)) ** 3})
+JOBS["lm"] = ("series", find_task(WAVE, TaskOptions(horizon=2)))
 QUICK = {"seed": 1, "population": 3, "no_stop": True}
 every_optimizer = pytest.mark.parametrize(
     "name", OPTIMIZERS, ids=lambda name: name.rpartition(":")[2]
@@ -98,7 +102,9 @@ def test_every_weight_keeps_to_its_kind(name):
 def test_threads_and_a_resume_change_nothing(name):
     whole = ngage.evolve(*job(name), optimizer=name, generations=5, workers=1, **QUICK)
     ngage.evolve(*job(name), optimizer=name, generations=3, workers=2, out="run", **QUICK)
-    assert essence(ngage.resume("run", generations=5)) == essence(whole)
+    assert essence(
+        ngage.resume("run", job(name)[1] if name == "lm" else None, generations=5)
+    ) == essence(whole)
 
 
 def test_the_fused_loop_takes_the_drivers_steps():

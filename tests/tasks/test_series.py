@@ -3,6 +3,7 @@
 import csv
 import json
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from ngage.engine.rollouts import HELD, KNOWN, LANES, Rollouts, roll_out
 from ngage.sklearn import NgageClassifier, NgageRegressor
 from ngage.tasks import TaskOptions, find_task
 from ngage.tasks.series.overdrive import Overdrive
-from tests.support import command, networks
+from tests.support import ROOT, command, networks
 
 RNG, ROWS = np.random.default_rng(0), 200
 U, W = RNG.normal(size=(2, ROWS))
@@ -296,3 +297,14 @@ def test_a_season_is_found_only_where_there_is_one():
     assert [season_of(each.cumsum(axis=0)) for each in noises].count(1) >= 17
     week = np.tile([0, 0, 0, 0, 0, 3, 3], 29)[:200, np.newaxis]
     assert {season_of(each.cumsum(axis=0) / 2 + week) for each in noises} == {7}
+
+
+def test_a_stored_run_opens_whole_and_goes_on():
+    shutil.copytree(ROOT / "tests" / "stored" / "series", ".", dirs_exist_ok=True)
+    stored = ngage.StoredRun.open("run")
+    found = ngage.predict("run", hidden_from(pl.read_csv("rig.csv"), 58), horizon=2)
+    assert found.outputs + found.upper == pytest.approx([-0.337, -0.614, -0.337, -0.614], abs=1e-6)
+    assert ngage.assess("run").rmse == pytest.approx(stored.to_result().assessment.rmse)
+    assert len(stored.forecasts.curves["truth"]) == 12
+    earlier = list(stored.history)[:2]
+    assert list(ngage.resume("run", generations=4).history)[:2] == earlier

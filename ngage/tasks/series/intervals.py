@@ -53,7 +53,7 @@ class Intervals(NamedTuple):
         }
 
     def after(self, values: Floats, firsts: Integers, origins: Integers, count: int) -> Floats:
-        """For so many steps from each origin. Past those measured, they widen as a random walk's."""
+        """For so many steps from each origin. Past those measured, as wide as a random walk's."""
         sizes, steps = self.growth.sizes(values, firsts)[origins], np.arange(count)[:, np.newaxis]
         measured = steps.clip(None, len(self.reaches) - 1)
         reaches = self.reaches[measured[:, 0]] * np.sqrt((steps + 1) / (measured + 1))

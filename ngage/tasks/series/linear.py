@@ -77,10 +77,8 @@ def of_summaries(line: Timeline, plan: Rollouts, *, classes: bool) -> Models:
 
 
 def to_extras(models: Models) -> dict[str, Any]:
-    entries = {
-        name: one._asdict() | {"weights": one.weights.tolist()} for name, one in models.items()
-    }
-    return {KEY: entries}
+    fields = {name: one._asdict().items() for name, one in models.items()}
+    return {KEY: {name: {k: np.array(v).tolist() for k, v in fields[name]} for name in fields}}
 
 
 def stored(extras: Mapping[str, Any], inputs: int, outputs: int) -> Models | None:

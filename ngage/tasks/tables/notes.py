@@ -6,7 +6,7 @@ import numpy as np
 
 from ngage.data.preparation import Prepared
 from ngage.data.sheet import Sheet, mention
-from ngage.errors import listing
+from ngage.errors import counted, listing
 from ngage.network import Floats, Integers
 from ngage.network.table_encoding import Column
 
