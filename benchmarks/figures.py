@@ -18,7 +18,7 @@ class Row(NamedTuple):
 def verdict(lead: float, goal: float | None = None) -> tuple[str, str]:
     """The last two cells of a row that has a peer."""
     shown = f"{lead:,.{2 if lead < 2 else 1 if lead < 100 else 0}f}x"
-    return shown, "" if goal is None else f"{goal:g}x" + " **missed**" * (lead < goal)
+    return shown, "" if goal is None else f"{goal:g}x" + " **missed**" * bool(lead < goal)
 
 
 def show(rows: Iterable[Row]):

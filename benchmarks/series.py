@@ -2,7 +2,7 @@
 
 python benchmarks/series.py FOLDER [NAME ...] [--seeds 10] [--time 30] [--peers PYTHON]
 
-FOLDER holds the public series. statsforecast and reservoirpy run under the interpreter `--peers`.
+FOLDER holds the public series. statsforecast and reservoirpy must be installed for `--peers`.
 Every model learns from the first four fifths, and forecasts from each origin in the last.
 """
 
