@@ -53,6 +53,11 @@ def carried_forward(values: Floats, firsts: Integers | int = 0) -> Floats:
     return np.asarray(values[np.maximum.accumulate(known)])
 
 
+def gaps_filled(rows: Floats) -> Floats:
+    """Each column carried forward, and 0 before its first value."""
+    return np.nan_to_num(np.apply_along_axis(carried_forward, 0, rows))
+
+
 @dataclass(frozen=True)
 class OneHotRows:
     """Standardised inputs, made only for the rows that are asked for, as all may not fit."""

@@ -103,15 +103,13 @@ def prepare_new(sheet: Sheet, wishes: Wishes, seed: int) -> Prepared:
     outputs = fit_scale(answers[training], targets, centre=False) if numeric else None
     scaling = Scaling(fit_scale(inputs[training], chosen), outputs)
     if encoding.series and encoding.previous and outputs:
-        for theirs, ours in zip(
-            scaling.inputs, outputs, strict=True
-        ):  # an output is the next input
+        # An output is the next input, so the two have one scale.
+        for theirs, ours in zip(scaling.inputs, outputs, strict=True):
             theirs[-len(ours) :] = ours
-        used = parts.order[: parts.validation]
-        season = season_of(
-            outputs.standardise(answers[used]), parts.groups[: len(used)] if group else None
-        )
         if not wishes.simulate:  # where any rhythm is that of the inputs
+            used = parts.order[: parts.validation]
+            recordings = parts.groups[: len(used)] if group else None
+            season = season_of(outputs.standardise(answers[used]), recordings)
             encoding = encoding._replace(series=structs.replace(encoding.series, season=season))
     return Prepared(encoding, scaling, inputs, answers, parts)
 

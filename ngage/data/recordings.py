@@ -66,7 +66,8 @@ class Recordings(NamedTuple):
 
     def hold_out(self, seed: int, unseen: Mask) -> Mask:
         """A fifth, or as many as are unseen; of very few, the shortest."""
-        held, strata = self._strata.hold_out(seed, unseen), self._strata
+        strata = self._strata
+        held = strata.hold_out(seed, unseen)
         firsts, lengths = np.unique(strata.groups, return_counts=True)
         if held.any() and (len(firsts) >= FEWEST_PARTED or 2 * held.sum() <= len(held)):
             return held

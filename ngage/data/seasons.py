@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ngage.data.one_hot import carried_forward
+from ngage.data.one_hot import gaps_filled
 from ngage.network import Floats, Integers
 
 LONGEST_SEASON = 1_000
@@ -10,7 +10,7 @@ LONGEST_SEASON = 1_000
 
 def season_of(values: Floats, recordings: Integers | None = None) -> int:
     """The lag at which it differs least from itself, and less than beside it; 1 if none does."""
-    recent = np.nan_to_num(np.apply_along_axis(carried_forward, 0, values[-10 * LONGEST_SEASON :]))
+    recent = gaps_filled(values[-10 * LONGEST_SEASON :])
     owners = np.zeros(len(recent), int) if recordings is None else recordings[-len(recent) :]
     longest = int(np.unique(owners, return_counts=True)[1].max())
     lags = np.arange(1, min(LONGEST_SEASON, longest // 3) + 2)
@@ -31,7 +31,6 @@ def season_of(values: Floats, recordings: Integers | None = None) -> int:
     if not len(dips):
         return 1
     best = dips[errors[dips].argmin()]
-    leeway = np.where(
-        lags[best] % lags[dips], 1.2, 1.6
-    )  # a multiple may be a little better by luck
+    # A multiple of the season may be a little better by luck.
+    leeway = np.where(lags[best] % lags[dips], 1.2, 1.6)
     return int(lags[dips[errors[dips] <= leeway * errors[best] + 1e-12][0]])

@@ -13,7 +13,7 @@ from ngage.engine.jit import kernel
 from ngage.engine.memory import aligned_zeros
 from ngage.engine.program import Indices, Program, assemble, tape_rows
 from ngage.engine.simd import as_rows, skip
-from ngage.network import Floats, Topology
+from ngage.network import Floats, Network, Topology
 
 LANES = 16
 KNOWN, HELD = -1, -2  # an input is read from its row; or past an origin, from the origin's
@@ -104,6 +104,11 @@ def roll_out(topology: Topology, vectors: Floats, plan: Rollouts) -> Floats:
         _kernel(lanes)(program, plan, (weights, tape, ports), block)
     by_vector = results.reshape(-1, steps, width, lanes).transpose(0, 3, 1, 2) if steps else results
     return by_vector.reshape(-1 if steps else len(vectors), steps, width)[: len(vectors)]
+
+
+def outputs_of(network: Network, plan: Rollouts) -> Floats:
+    """(the steps of all rollouts, outputs), without the network's scaling."""
+    return np.asarray(roll_out(network.topology, network.weights[np.newaxis], plan)[0])
 
 
 def _rows(count: int, lanes: int) -> Floats:

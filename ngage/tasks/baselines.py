@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngage.data.one_hot import blocks, carried_forward
+from ngage.data.one_hot import blocks, gaps_filled
 from ngage.data.seasons import LONGEST_SEASON, season_of
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
@@ -73,9 +73,7 @@ class Baselines(NamedTuple):
 
 def _past(task: HasRows) -> Floats:
     """The targets that later rows may use, each gap filled with the last that is known."""
-    return (
-        np.nan_to_num(np.apply_along_axis(carried_forward, 0, task.rows.targets)) * task.is_fed_back
-    )
+    return gaps_filled(task.rows.targets) * task.is_fed_back
 
 
 def _start(task: HasRows, rows: Integers) -> Floats | float:

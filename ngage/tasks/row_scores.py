@@ -1,13 +1,17 @@
 """Accuracy or R² on some rows, for a network and for its baselines."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ngage.data.one_hot import complete
 from ngage.network import Floats, Integers
 from ngage.network.table_encoding import Column, spans
-from ngage.tasks.assessment import Assessment, Score
+from ngage.tasks.assessment import Assessment, Predictions, Score
+
+MOST_PLOTTED = 1_000
 
 
 def assess_outputs(
@@ -59,3 +63,19 @@ def _mean(scores: Sequence[Score], groups: Integers) -> Score:
     values, losses = zip(*scores, strict=True)
     cases = np.unique(groups, return_inverse=True)[1]
     return Score(float(np.mean(values)), np.bincount(cases, np.mean(losses, axis=0)).astype(float))
+
+
+def predictions_of(
+    outputs: Floats, truth: Floats, targets: Sequence[Column]
+) -> dict[str, Predictions]:
+    """For the report. `truth` has a number or the place of a class for each target."""
+    rows, found = np.flatnonzero(complete(truth)), {}
+    for target, span, each in zip(targets, spans(targets), truth.T, strict=True):
+        if target.categories:
+            counts = np.zeros((target.width, target.width))
+            np.add.at(counts, (each[rows].astype(int), outputs[rows, span].argmax(axis=1)), 1)
+            found[target.name] = Predictions(target.categories, counts)
+        else:
+            shown = rows[:: math.ceil(len(rows) / MOST_PLOTTED) or 1]
+            found[target.name] = Predictions((), np.c_[each[shown], outputs[shown, span]])
+    return found

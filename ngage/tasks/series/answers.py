@@ -10,10 +10,9 @@ from ngage.data.future_times import Calendar
 from ngage.data.groups import first_rows, recording_rows
 from ngage.data.one_hot import complete
 from ngage.data.sheet import Sheet
-from ngage.engine.rollouts import FARTHEST, Rollouts, roll_out
+from ngage.engine.rollouts import FARTHEST, Rollouts, outputs_of
 from ngage.errors import counted, listing
 from ngage.network import Floats, Integers, Network
-from ngage.network.scaling import Scale
 from ngage.network.table_encoding import TableEncoding
 from ngage.tasks.series.intervals import Intervals
 from ngage.tasks.series.timeline import sources_of, standardised
@@ -36,12 +35,11 @@ def outputs_by_row(
     assert scaling
     rows, inputs = np.arange(len(values)), standardised(encoding, scaling, values)
     plan = Rollouts(inputs, sources_of(encoding), firsts, rows, np.ones_like(rows))
-    outputs = roll_out(network.topology, network.weights[np.newaxis], plan)[0]
+    outputs = outputs_of(network, plan)
     if encoding.previous:
         fed = np.isnan(inputs[1:]).any(axis=1) & (firsts[1:] == firsts[:-1])
         outputs[1:][fed & (abs(outputs[:-1]) >= FARTHEST).any(axis=1)] = np.inf
-    mean, spread = scaling.outputs or Scale.identity(outputs.shape[1])
-    return np.asarray(outputs * spread + mean)
+    return scaling.outward(outputs)
 
 
 def forecast(network: Network, encoding: TableEncoding, sheet: Sheet, horizon: int) -> Forecast:

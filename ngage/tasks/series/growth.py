@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngage.data.one_hot import carried_forward
+from ngage.data.one_hot import gaps_filled
 from ngage.network import Floats, Integers
 
 _LEAST_WINDOW = 8
@@ -40,7 +40,7 @@ class Growth(NamedTuple):
 
 def _levels(values: Floats, firsts: Integers, window: int) -> Floats:
     """The mean of up to so many rows before each."""
-    filled = np.nan_to_num(np.apply_along_axis(carried_forward, 0, values))
+    filled = gaps_filled(values)
     sums, rows = np.pad(filled.cumsum(axis=0), ((1, 0), (0, 0))), np.arange(len(values))
     starts = np.minimum(np.maximum(firsts, rows - window), rows)
     return np.asarray((sums[rows] - sums[starts]) / (rows - starts).clip(1)[:, np.newaxis])

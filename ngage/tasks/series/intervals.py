@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from ngage.errors import NgageError
 from ngage.network import Floats, Integers
 from ngage.tasks.series.growth import Growth
+from ngage.tasks.series.timeline import rising_means
 
 COVERAGE = 0.9
 _KEY = "intervals"  # in the network's file
@@ -25,10 +26,7 @@ class Intervals(NamedTuple):
         if not sound.any():
             return None
         errors, steps = errors[sound], steps[sound]
-        squares = np.array([np.bincount(steps, each**2) for each in errors.T]).T
-        spreads = np.sqrt(
-            np.maximum.accumulate(squares / np.bincount(steps).clip(1)[:, np.newaxis])
-        )
+        spreads = np.sqrt(rising_means(errors**2, steps))
         factors = np.quantile(abs(errors) / spreads[steps].clip(1e-300), COVERAGE, axis=0)
         apart = max(2, np.count_nonzero(steps == 0) / len(spreads))  # forecasts that share no row
         return cls(spreads * factors.clip(stdtrit(apart, (1 + COVERAGE) / 2)), growth)

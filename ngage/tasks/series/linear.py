@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngage.data.one_hot import carried_forward
+from ngage.data.one_hot import gaps_filled
 from ngage.engine.rollouts import Rollouts, roll_out
 from ngage.errors import NgageError
 from ngage.limits import MAX_DELAY
@@ -111,7 +111,7 @@ def _ridge(line: Timeline, end: int, delays: tuple[int, ...], same: Floats) -> I
     inside = back >= line.firsts[rows, np.newaxis]
     full = inside.all(axis=1) | (inside.all(axis=1).mean() < 0.5)
     recent = line.inputs[(first := max(0, back.min(initial=0))) : end]
-    filled = np.nan_to_num(np.apply_along_axis(carried_forward, 0, recent))
+    filled = gaps_filled(recent)
     lagged = filled[(back[full] - first).clip(0)] * inside[full, :, np.newaxis]
     features = np.column_stack([lagged.reshape(len(lagged), -1), np.ones(len(lagged))])
     start = np.zeros((features.shape[1], same.shape[1]))

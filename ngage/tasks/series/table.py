@@ -1,6 +1,5 @@
 """A table as a series, and its test on the rows that were held out."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,13 @@ from ngage.data.groups import first_rows, group_codes
 from ngage.data.one_hot import complete, one_hot
 from ngage.data.preparation import Prepared
 from ngage.data.sheet import Sheet
-from ngage.engine.rollouts import Rollouts, roll_out
+from ngage.engine.rollouts import Rollouts, outputs_of
 from ngage.errors import counted
 from ngage.network import Floats, Network
 from ngage.network.scaling import Scale
-from ngage.tasks.assessment import Assessment, Forecasts, Predictions
+from ngage.tasks.assessment import Assessment, Forecasts
 from ngage.tasks.protocol import TABLE_OPTIONS
-from ngage.tasks.row_scores import assess_outputs
+from ngage.tasks.row_scores import MOST_PLOTTED, assess_outputs, predictions_of
 from ngage.tasks.series import linear
 from ngage.tasks.series.growth import Growth
 from ngage.tasks.series.intervals import Intervals
@@ -24,7 +23,7 @@ from ngage.tasks.series.timeline import Timeline, sources_of, standardised
 
 _WARM_UP = 32  # rows, or a twentieth of a short series; and then at least a season and two
 _MOST_TESTED, _MOST_FOR_INTERVALS = 1_000_000, 20_000  # steps
-_MOST_PLOTTED, _FORECASTS_PLOTTED = 1_000, 12
+_FORECASTS_PLOTTED = 12
 
 
 class SeriesTable(SeriesTask):
@@ -71,7 +70,7 @@ class SeriesTable(SeriesTask):
         rows = len(self.line.firsts)
         first = self.validation if self.validation < rows else self.training
         plan = self.rollouts(max(first, rows - _MOST_FOR_INTERVALS), rows, _MOST_FOR_INTERVALS)
-        errors = (self._outputs(network, plan) - self.line.targets[plan.rows]) * self._scale.spread
+        errors = (outputs_of(network, plan) - self.line.targets[plan.rows]) * self._scale.spread
         errors /= self._sizes[np.repeat(plan.origins, plan.lengths)]
         found = Intervals.of(errors, plan.steps, self._growth)
         return finished.with_extras(found.to_extras() if found else {})
@@ -92,7 +91,7 @@ class SeriesTable(SeriesTask):
             return Assessment(
                 summary=f"no score, as no {called} row after the warm-up has a target"
             )
-        outputs = {"network": self._outputs(network, plan)}
+        outputs = {"network": outputs_of(network, plan)}
         outputs |= {name: model.outputs(plan) for name, model in self.baselines.items()}
         own, *others = (each[known] for each in outputs.values())
         # Errors that are close in time are alike, so a block of them is one case.
@@ -109,15 +108,16 @@ class SeriesTable(SeriesTask):
         if not self.classes:
             found = self._with_errors(found, outputs, plan)
         if not self.fed_back:
-            found = replace(found, predictions=self._plotted(own, truth[known]))
+            outward, targets = self.prepared.scaling.outward, self.prepared.encoding.targets
+            true = outward(truth[known])
+            if self.classes:
+                true = true.argmax(axis=1, keepdims=True).astype(float)
+            found = replace(found, predictions=predictions_of(outward(own), true, targets))
         lines = [found.summary, *self._method(plan), *self.remarks]
         if used == rows:
             found = replace(found, held_out=None, baselines={})
             lines.insert(0, "no held-out score: the network has used these rows")
         return replace(found, summary="\n".join(lines))
-
-    def _outputs(self, network: Network, plan: Rollouts) -> Floats:
-        return np.asarray(roll_out(network.topology, network.weights[np.newaxis], plan)[0])
 
     def _method(self, plan: Rollouts) -> list[str]:
         origins = counted(len(plan.origins), "origin")
@@ -153,8 +153,8 @@ class SeriesTable(SeriesTask):
         picked: list[int] = []
         for origin in plan.origins[plan.starts == plan.starts[0]]:
             picked += [origin] * bool(not picked or origin >= picked[-1] + self.length)
-        most = _MOST_PLOTTED if self.length == 1 else _FORECASTS_PLOTTED
-        shown = np.flatnonzero(np.isin(origins, picked[:most]))[: max(_MOST_PLOTTED, self.length)]
+        most = MOST_PLOTTED if self.length == 1 else _FORECASTS_PLOTTED
+        shown = np.flatnonzero(np.isin(origins, picked[:most]))[: max(MOST_PLOTTED, self.length)]
         curves = {"truth": truth} | outputs
         counts = np.bincount(steps, ~np.isnan(truth[:, 0])).clip(1)
         ahead = {n: np.bincount(steps, np.nan_to_num(e[:, 0])) / counts for n, e in squares.items()}
@@ -168,12 +168,3 @@ class SeriesTable(SeriesTask):
             {name: np.sqrt(each).tolist() for name, each in ahead.items() if self.job.horizon > 1},
         )
         return replace(found, forecasts=forecasts)
-
-    def _plotted(self, outputs: Floats, truth: Floats) -> dict[str, Predictions]:
-        targets = self.prepared.encoding.targets
-        if self.classes:
-            counts = truth.T @ np.eye(self.outputs)[outputs.argmax(axis=1)]
-            return {targets[0].name: Predictions(targets[0].categories or (), counts)}
-        pairs = np.array([truth, outputs])[:, :: math.ceil(len(truth) / _MOST_PLOTTED)]
-        pairs = pairs * self._scale.spread + self._scale.mean
-        return {one.name: Predictions((), each) for one, each in zip(targets, pairs.T, strict=True)}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
-from ngage.engine.rollouts import Rollouts, roll_out
+from ngage.engine.rollouts import Rollouts, outputs_of, roll_out
 from ngage.network import Activation, Floats, Network, Topology
 from ngage.network.table_encoding import SeriesJob
 from ngage.tasks.assessment import Assessment
@@ -17,7 +17,7 @@ from ngage.tasks.evaluator import Evaluation, Evaluator
 from ngage.tasks.protocol import LeastSquares, Task
 from ngage.tasks.series import linear
 from ngage.tasks.series.overdrive import GAIN, Overdrive
-from ngage.tasks.series.timeline import Timeline
+from ngage.tasks.series.timeline import Timeline, rising_means
 
 _FIT_STEPS, _FIT_ROWS = 6_000, 4_000  # in one round: that are predicted, and that they lie among
 _RECORDED_ROWS = 20_000  # likewise, where only the ends of recordings are predicted
@@ -52,14 +52,13 @@ class SeriesTask(Task):
         parts: tuple[int, int],
         *,
         classes: bool,
-        sizes: Floats | None = None,
     ) -> None:
         self.name, self.line, self.job, self.classes = name, line, job, classes
         self.inputs, self.outputs = line.inputs.shape[1], line.targets.shape[1]
         self.fed_back, self.season = int((line.sources >= 0).sum()), job.season
         (self.training, self.validation), self._effort = parts, 1
         self.length = _STRETCH if job.simulate else job.horizon or 1
-        self.sizes = np.ones(line.targets.shape) if sizes is None else sizes
+        self.sizes = np.ones(line.targets.shape)
 
     def rollouts(self, first: int, last: int, most: int, *, exact: bool = False) -> Rollouts:
         """Those by which a network is judged on some rows."""
@@ -100,7 +99,7 @@ class SeriesTask(Task):
         topology, weights = network.topology, network.weights[np.newaxis]
         plans = self._scored
         with np.errstate(all="ignore"):
-            losses = [self.loss(roll_out(topology, weights, plan)[0], plan) for plan in plans]
+            losses = [self.loss(outputs_of(network, plan), plan) for plan in plans]
             # Enough weights fit the training rows exactly, which must not pay without end.
             errors = np.maximum(losses, losses[-1] / _MOST_OPTIMISM) + _LEAST_ERROR
             nats = np.mean(losses if self.classes else np.log(errors) / 2)
@@ -110,10 +109,7 @@ class SeriesTask(Task):
             elif self.fed_back:
                 worse = np.divide([self._loss_if_larger(network, plan) for plan in plans], errors)
                 nats += np.fmin(np.log(worse.max().clip(1)) / 2, _MOST_FINE)
-        price = (_CLASS_PRICE if self.classes else _PRICE) / sum(map(self._cases, plans))
-        return -float(
-            nats + max(price, _LEAST_PRICE * (not self.classes)) * len(topology.trainable)
-        )
+        return -float(nats + self._price * len(topology.trainable))
 
     def loss(self, outputs: Floats, plan: Rollouts) -> float:
         """The mean cross-entropy, or the weighted mean of the squared errors."""
@@ -159,6 +155,12 @@ class SeriesTask(Task):
         return [plan for plan in plans if self._truth(plan)[1].any()]
 
     @cached_property
+    def _price(self) -> float:
+        """Of a weight, in nats."""
+        cases = sum(map(self._cases, self._scored))
+        return _CLASS_PRICE / cases if self.classes else max(_PRICE / cases, _LEAST_PRICE)
+
+    @cached_property
     def _by_step(self) -> Floats:
         """The weight of each step's error. Near steps tell more, since their errors are smaller."""
         if not self.length > 1 or self.job.simulate:
@@ -170,20 +172,14 @@ class SeriesTask(Task):
             self.baselines["linear autoregression"].outputs(plan) - self.line.targets[plan.rows]
         )
         squares = np.nan_to_num(np.square(errors).clip(None, 1e6))
-        sums = np.array([np.bincount(plan.steps, each, self.length) for each in squares.T]).T
-        usual = np.maximum.accumulate(
-            sums / np.bincount(plan.steps, None, self.length).clip(1)[:, None]
-        )
+        usual = rising_means(squares, plan.steps, self.length)
         return np.asarray(
             ((usual + 1e-4 * usual[-1] + 1e-30) / (usual[-1] + 1e-30)) ** (-_EVENING / 2)
         )
 
     def _loss_if_larger(self, network: Network, plan: Rollouts) -> float:
         """A series may outgrow its past. For a linear model, this is just the usual loss."""
-        larger, still = (
-            roll_out(network.topology, network.weights[np.newaxis], plan._replace(inputs=each))[0]
-            for each in self._resized
-        )
+        larger, still = (outputs_of(network, plan._replace(inputs=each)) for each in self._resized)
         return self.loss((larger + (GAIN - 1) * still) / GAIN, plan)
 
     @cached_property

@@ -83,3 +83,10 @@ def standardised(encoding: TableEncoding, scaling: Scaling, values: Floats) -> F
     gaps = np.isnan(values[:, len(encoding.present) :])
     inputs[:, inputs.shape[1] - gaps.shape[1] :][gaps] = np.nan
     return inputs
+
+
+def rising_means(values: Floats, steps: Integers, length: int = 0) -> Floats:
+    """Of each column, for each step past the origin; none is less than that of an earlier step."""
+    sums = np.array([np.bincount(steps, each, length) for each in values.T]).T
+    counts = np.bincount(steps, None, length).clip(1)
+    return np.asarray(np.maximum.accumulate(sums / counts[:, np.newaxis]))

@@ -17,17 +17,17 @@ from ngage.data.selection import NAMING_OPTIONS, Wishes
 from ngage.errors import NgageError, counted
 from ngage.network import Floats, Network
 from ngage.network.cells import folded
-from ngage.network.table_encoding import SeriesJob, TableEncoding, spans
-from ngage.tasks.assessment import Assessment, Predictions
+from ngage.network.table_encoding import SeriesJob, TableEncoding
+from ngage.tasks.assessment import Assessment
 from ngage.tasks.baselines import Baselines
 from ngage.tasks.protocol import TABLE_OPTIONS, Task, TaskOptions
+from ngage.tasks.row_scores import predictions_of
 from ngage.tasks.rows import Rows
 from ngage.tasks.som import SomTask
 from ngage.tasks.supervised import MOST_DENSE, Supervised
 from ngage.tasks.tables.notes import describe
 
 _WARM_UP = 32  # steps of a sequence, or a quarter of a short one
-_MOST_PLOTTED = 1_000
 
 
 class _Table(Task):
@@ -72,7 +72,9 @@ class _SupervisedTable(_Table, Supervised):
 
     def assess_rows(self, network: Network, first: int, called: str) -> Assessment:
         found = super().assess_rows(network, first, called)
-        return replace(found, predictions=self._plotted(network, first))
+        truth = self.prepared.targets[self.prepared.parts.order[first:]]
+        plotted = predictions_of(self._outputs(network, first), truth, self.targets)
+        return replace(found, predictions=plotted)
 
     def answers(self, network: Network, first: int) -> Floats:
         """Just as `predict` finds them, but standardised."""
@@ -85,20 +87,6 @@ class _SupervisedTable(_Table, Supervised):
         if table.encoding.sequence:
             return table_outputs(scaled, table.encoding, table.inputs)[first:]
         return table_outputs(scaled, table.encoding, table.inputs[table.parts.order[first:]])
-
-    def _plotted(self, network: Network, first: int) -> dict[str, Predictions]:
-        outputs = self._outputs(network, first)
-        truth = self.prepared.targets[self.prepared.parts.order[first:]]
-        rows, found = np.flatnonzero(complete(truth)), {}
-        for target, span, each in zip(self.targets, spans(self.targets), truth.T, strict=True):
-            if target.categories:
-                counts = np.zeros((target.width, target.width))
-                np.add.at(counts, (each[rows].astype(int), outputs[rows, span].argmax(axis=1)), 1)
-                found[target.name] = Predictions(target.categories, counts)
-            else:
-                shown = rows[:: math.ceil(len(rows) / _MOST_PLOTTED) or 1]
-                found[target.name] = Predictions((), np.c_[each[shown], outputs[shown, span]])
-        return found
 
 
 class _SomTable(_Table, SomTask):
